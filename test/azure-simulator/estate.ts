@@ -29,6 +29,10 @@ export class Estate {
   limits = new Limits();
   /** The parameters of each application's last deployment that succeeded, secure ones included. */
   deployed = new Map();
+  /** The package that each site runs. */
+  packages = new Map();
+  /** What was done that no read shows, in order: `{ kind, id }`, and for the kind `deployment` its `content`. */
+  sideEffects = [];
 
   pageSize = 3;
   /** A service principal cannot read the directory until somebody lets it. */

@@ -7,13 +7,16 @@ import { directoryRoutes } from './directory.js';
 import { Estate } from './estate.js';
 import { graphRoutes } from './graph.js';
 import { inventoryRoutes } from './inventory.js';
+import { kuduRoutes } from './kudu.js';
 import { limitRoutes, refuseByLimits } from './limits.js';
 import { loginRoutes } from './login.js';
 import { pimRoutes } from './pim.js';
+import { providerRoutes } from './providers.js';
 import { failure, isWithin } from './replies.js';
-import { resourceRoutes } from './resources.js';
 import { roleRoutes } from './roles.js';
 import { softDeleteRoutes } from './soft-deleted.js';
+import { storeRoutes } from './store.js';
+import { vaultRoutes } from './vaults.js';
 
 export { failure } from './replies.js';
 export { roleId } from './roles.js';
@@ -27,10 +30,12 @@ const SIGNED_IN_ROUTES = [
   ...applicationRoutes,
   ...softDeleteRoutes,
   ...inventoryRoutes,
-  ...resourceRoutes,
+  ...providerRoutes,
+  ...vaultRoutes,
+  ...storeRoutes,
 ];
 
-/** A stateful Azure (metadata, login, ARM and Graph) behind one HTTPS port on loopback. */
+/** A stateful Azure (metadata, login, ARM, Graph and Kudu) behind one HTTPS port on loopback. */
 export class Azure extends Estate {
   requests = [];
   mostInFlight = 0;
@@ -126,7 +131,7 @@ export class Azure extends Estate {
   }
 
   #route(request) {
-    const open = this.#dispatch(loginRoutes, request);
+    const open = this.#dispatch([...loginRoutes, ...kuduRoutes], request);
     if (open) return open;
     if (request.path === '/certificates/contacts')
       return failure(404, 'ContactsNotFound', 'The vault has no contacts.');

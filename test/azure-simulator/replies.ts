@@ -11,6 +11,8 @@ export const isWithin = (id, scope) => `${id}/`.toLowerCase().startsWith(`${scop
 export const lastSegment = (id) => id.slice(id.lastIndexOf('/') + 1).toLowerCase();
 export const subscriptionOf = (id) => /^\/subscriptions\/[^/]+/i.exec(id)?.[0] ?? '';
 
+export const newKey = () => crypto.randomUUID().replaceAll('-', '');
+
 /** Azure does not keep the case of fixed id segments. */
 export const mixCase = (id) => id.replace('/resourceGroups/', '/resourcegroups/');
 

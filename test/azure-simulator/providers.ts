@@ -1,0 +1,69 @@
+// Resource providers: the types that each offers, and whether a subscription is registered for it.
+import { REGIONS } from './inventory.js';
+import { failure, ok, page, same, subscriptionOf } from './replies.js';
+
+const SUBSCRIPTION = '/subscriptions/[^/]+';
+const path = (pattern) => new RegExp(`^${pattern}$`, 'i');
+
+const RESOURCE_TYPES = {
+  'Microsoft.ApiManagement': ['service', 'service/subscriptions'],
+  'Microsoft.AppConfiguration': ['configurationStores'],
+  'Microsoft.Authorization': ['roleAssignments'],
+  'Microsoft.CognitiveServices': ['accounts'],
+  'Microsoft.Databricks': ['accessConnectors'],
+  'Microsoft.KeyVault': ['vaults'],
+  'Microsoft.ManagedIdentity': ['userAssignedIdentities'],
+  'Microsoft.Management': ['managementGroups'],
+  'Microsoft.Network': ['networkSecurityGroups', 'networkInterfaces', 'virtualNetworks'],
+  'Microsoft.Resources': ['resourceGroups'],
+  'Microsoft.Solutions': ['applications'],
+  'Microsoft.Web': ['serverFarms', 'sites'],
+};
+
+export const providerRoutes = [
+  ['GET', path(`(${SUBSCRIPTION})/providers`), listProviders],
+  ['GET', path(`(${SUBSCRIPTION})/providers/([^/]+)`), (azure, request, ...ids) => ok(provider(azure, ...ids))],
+  ['POST', path(`(${SUBSCRIPTION})/providers/([^/]+)/register`), register],
+  ['GET', path('/providers/([^/]+)'), getTenantProvider],
+];
+
+export function refuseUnregistered(azure, id) {
+  const namespace = id.split('/')[6];
+  if (provider(azure, subscriptionOf(id), namespace).registrationState === 'Registered') return undefined;
+  const message = `The subscription is not registered to use namespace '${namespace}'.`;
+  return failure(409, 'MissingSubscriptionRegistration', message);
+}
+
+function provider(azure, subscription, name) {
+  const namespace = Object.keys(RESOURCE_TYPES).find((known) => same(known, name)) ?? name;
+  const readyAt = azure.registeredAt.get(`${subscription}/${namespace}`.toLowerCase()) ?? 0;
+  const pending = readyAt === Infinity ? 'NotRegistered' : 'Registering';
+  return {
+    id: `${subscription}/providers/${namespace}`,
+    namespace,
+    registrationState: readyAt <= Date.now() ? 'Registered' : pending,
+    resourceTypes: (RESOURCE_TYPES[namespace] ?? []).map((resourceType) => ({
+      resourceType,
+      locations: REGIONS.map(([, displayName]) => displayName),
+      apiVersions: ['2025-01-01-preview', '2024-01-01'],
+    })),
+  };
+}
+
+function getTenantProvider(azure, request, name) {
+  const { namespace, resourceTypes } = provider(azure, '', name);
+  return ok({ namespace, resourceTypes });
+}
+
+function listProviders(azure, request, subscription) {
+  return page(
+    azure,
+    request,
+    Object.keys(RESOURCE_TYPES).map((name) => provider(azure, subscription, name)),
+  );
+}
+
+function register(azure, request, subscription, namespace) {
+  azure.registeredAt.set(`${subscription}/${namespace}`.toLowerCase(), Date.now() + 500);
+  return ok(provider(azure, subscription, namespace));
+}

@@ -1,0 +1,18 @@
+export const others = {
+  'Microsoft.Databricks/accessConnectors': {
+    isLongRunning: true,
+    // Only some services say when a resource was made.
+    complete(azure, connector, before) {
+      connector.systemData = before ? before.systemData : { createdAt: new Date().toISOString() };
+    },
+  },
+  'Microsoft.KeyVault/vaults': { deleted: (azure, vault) => azure.deletedVaults.push(vault) },
+  'Microsoft.ManagedIdentity/userAssignedIdentities': {
+    complete(azure, { properties }, before) {
+      const principal = before
+        ? { id: before.properties.principalId, appId: before.properties.clientId }
+        : azure.addPrincipal();
+      Object.assign(properties, { principalId: principal.id, clientId: principal.appId, tenantId: azure.tenant });
+    },
+  },
+};
