@@ -1,6 +1,5 @@
 import {
   definePlaybook,
-  type Diagnostic,
   type Evidence,
   findChange,
   findDeclaration,
@@ -29,7 +28,8 @@ const WHILE_POLLING = /Api Version "[^"]*"\): (?:GET |Get ")/;
 interface Facts {
   id: string;
   type: string;
-  error?: Diagnostic;
+  /** Azure had accepted the create, so the object is not somebody else's. */
+  isAccepted: boolean;
 }
 
 export default definePlaybook<Facts>({
@@ -41,9 +41,10 @@ export default definePlaybook<Facts>({
   lastingFix: 'Remove the cause of the error that interrupted the create. It is named in the finding before this one.',
 
   examine: (suspects) =>
-    suspects.flatMap(({ address, type, id, error, isHalfMade }) => {
+    suspects.flatMap(({ address, type, id, error, isHalfMade, isNamed }) => {
       const cause = 'Its create failed half way, so terraform would delete it and make it again.';
-      return isHalfMade && id ? { address, cause, facts: { id, type, error } } : [];
+      const isAccepted = isNamed === true || WHILE_POLLING.test(error?.text ?? '');
+      return isHalfMade && id ? { address, cause, facts: { id, type, isAccepted } } : [];
     }),
 
   investigate: judgeEach(async (finding, evidence) => {
@@ -66,8 +67,8 @@ const leaveTainted = (finding: Finding, obstacle: string) =>
 /** azapi's refresh would not show what is missing. But its update is the create's own request, which can be sent again. */
 async function sendAgain(finding: Finding<Facts>, evidence: Evidence): Promise<Verdict> {
   const address = finding.address ?? '';
-  const { id, error } = finding.facts;
-  if (!WHILE_POLLING.test(error?.text ?? '')) {
+  const { id, isAccepted } = finding.facts;
+  if (!isAccepted) {
     const doubt = "State takes this type in even when Azure refused the create, so it may be somebody else's.";
     return leaveTainted(finding, doubt);
   }

@@ -23,6 +23,7 @@ import stateLocked from './state-locked.js';
 import stateNotSaved from './state-not-saved.js';
 import throttled from './throttled.js';
 import transientNetwork from './transient-network.js';
+import updateNotSent from './update-not-sent.js';
 import { isForeign, quotesScript } from './shared/signals.js';
 
 /** Where the settings file's retry rules go: after the specific playbooks, and before those that only wait. */
@@ -46,6 +47,7 @@ const ORDER: (Playbook | typeof RETRY_RULES)[] = [
   providerNotRegistered,
   resourceFailed,
   halfCreated,
+  updateNotSent,
   RETRY_RULES,
   lockRemoved,
   dependencyInUse,

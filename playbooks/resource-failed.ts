@@ -110,6 +110,7 @@ export default definePlaybook<Facts>({
       expect: isApplication ? [{ kind: 'application-succeeded', id }] : [],
       alsoAllowedBy: [...(isApplication ? [COLLISION] : []), ...evidence.run.earlierPlaybooks(address)],
       isBeyondPlan: !isUnfinished,
+      foundNextBy: (await evidence.state()).get(address) ? undefined : 'already-exists',
     });
   }),
 });

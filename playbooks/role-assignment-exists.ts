@@ -27,7 +27,6 @@ import {
   SECOND,
   sameId,
   toImportId,
-  unreadOnImport,
   valueOf,
   type Verdict,
 } from 'tf-heal';
@@ -169,7 +168,7 @@ async function judge(finding: Finding<Facts>, evidence: Evidence): Promise<Verdi
   }
   return repair(finding, {
     evidence: [`${id} has this scope, role and principal.`, 'No address in state holds it.'],
-    actions: [{ kind: 'import', address, id: importId, settle: unreadOnImport(type) }],
+    actions: [{ kind: 'import', address, id: importId }],
     adopts: !isOwnObject(address, evidence),
   });
 }

@@ -8,7 +8,6 @@ import {
   type Lock,
   mentions,
   MINUTE,
-  parseDuration,
   readLock,
   refuse,
   repair,
@@ -44,7 +43,7 @@ export default definePlaybook<Lock>({
     const { run, backend } = evidence;
     const lock = finding.facts;
     const timeout = run.flag('lock-timeout');
-    const waited = parseDuration(timeout ?? '')
+    const waited = timeout
       ? `Terraform has already waited your -lock-timeout of ${timeout}.`
       : run.hasWaitedOut(WAIT) && 'tf gave up waiting for the lock to be released.';
     const isReleasable = canRelease(finding, evidence);

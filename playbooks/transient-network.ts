@@ -1,15 +1,4 @@
-import {
-  azureWords,
-  definePlaybook,
-  type Diagnostic,
-  judgeEach,
-  mentions,
-  MINUTE,
-  parseAddress,
-  refuse,
-  repair,
-  SECOND,
-} from 'tf-heal';
+import { azureWords, definePlaybook, type Diagnostic, judgeEach, mentions, MINUTE, repair, SECOND } from 'tf-heal';
 import { isLasting } from './shared/lasting.js';
 import { isConfigurationError } from './shared/signals.js';
 
@@ -71,38 +60,15 @@ export default definePlaybook<undefined>({
     };
   },
 
-  investigate: judgeEach((finding, { run }) => {
-    if (
-      finding.diagnostic?.resourceType?.startsWith('azuread_') &&
-      run.elapsed.has(finding.address ?? '') &&
-      mentions(finding.diagnostic, 'creat')
-    ) {
-      return refuse(finding, {
-        reason: 'The create may have reached the directory, which would accept a second object of the same name.',
-        next: 'Look for the object, import it if it is there, and run the command again.',
-      });
-    }
-    if (finding.diagnostic && run.elapsed.has(finding.address ?? '') && isUnrepeatableAction(finding.diagnostic)) {
-      return refuse(finding, {
-        reason: 'The action may have run though no answer came, and a retry would run it again.',
-        next: "Look for it in the resource's activity log, and run the command again if that is safe.",
-      });
-    }
-    return repair(finding, {
+  investigate: judgeEach((finding) =>
+    repair(finding, {
       evidence: ['It is no certificate or name error, which would stay.'],
       actions: [
         { kind: 'wait', reason: 'the connection to recover', pause: 2 * SECOND, patience: 10 * MINUTE, retries: 3 },
       ],
-    });
-  }),
+    }),
+  ),
 });
-
-/** Such as a restart, or the making of a new key. */
-const isUnrepeatableAction = ({ address, text }: Diagnostic): boolean =>
-  address !== null &&
-  parseAddress(address).mode === 'managed' &&
-  parseAddress(address).type === 'azapi_resource_action' &&
-  !/\b(?:PUT|PATCH|DELETE|Put|Patch|Delete) "?https:|\/list\w*\b/.test(text);
 
 function isPassing(diagnostic: Diagnostic): boolean {
   const { code, codes, status, text } = diagnostic;

@@ -1,4 +1,12 @@
-import { type Action, type Evidence, findDeclaration, forcedUpdateOf, parseAddress, sameId } from 'tf-heal';
+import {
+  type Action,
+  type Evidence,
+  findDeclaration,
+  forcedUpdateOf,
+  listConfigured,
+  parseAddress,
+  sameId,
+} from 'tf-heal';
 
 /**
  * The actions that make terraform send this resource again, or why tf cannot. `isUnfinished` says that an
@@ -19,11 +27,15 @@ export async function planRedeploy(
   const isHalfMade = instance.isTainted && isUnfinished && forced.finishesCreate;
   // A failed update left state as it was, so the next one leaves out no more than the approved one did.
   if (isUnfinished && !isHalfMade) return [redeploy];
-  const gap = forced.findGap?.(instance.attributes, instance.isTainted);
+  const gap = forced.findGap?.(instance.attributes, instance.isTainted, await listArguments(address, evidence));
   if (gap) return gap;
   if (!isHalfMade) return [redeploy];
   if (!sameId(instance.id, id)) return 'State holds an older object at this address.';
   return (await findCreateOnly(address, evidence)) ?? [{ kind: 'untaint', address, id: instance.id ?? id }, redeploy];
+}
+
+async function listArguments(address: string, evidence: Evidence): Promise<string[]> {
+  return listConfigured((await evidence.unrefreshedPlan()) ?? {}, address);
 }
 
 /** What the configuration has that an update would not do in place of a create. */

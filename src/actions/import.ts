@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { isResourceId, sameId, toArmId } from '../azure/ids.js';
 import { mentions } from '../diagnostics/diagnostic.js';
 import { repair } from '../playbook-api/playbook.js';
-import { isLocal } from '../providers/adapters.js';
+import { adapterOf, isLocal, unreadOnImport } from '../providers/adapters.js';
+import { asRecord } from '../providers/values.js';
 import { parseAddress } from '../support/address.js';
 import { Stop } from '../support/stop.js';
-import { actionOf, changedAttributes, findChange, isDestructive, type Plan } from '../terraform/plan.js';
+import { actionOf, changedAttributes, findChange, holdsMark, isDestructive, type Plan } from '../terraform/plan.js';
 import type { PlanRequest, SavedPlan } from '../terraform/saved-plan.js';
 import type { Action } from './index.js';
 import type { ActionKind } from './kind.js';
@@ -18,7 +19,7 @@ export interface Import {
   kind: 'import';
   address: string;
   id: string;
-  /** Attributes that the provider neither reads nor updates: state gets their configured values. */
+  /** Attributes that the provider neither reads nor updates, beside those that tf knows of. State gets their configured values. */
   settle?: string[];
   /** What to propose when terraform cannot import the object, or would replace it. */
   otherwise?: { actions: Action[]; warning: string };
@@ -43,13 +44,14 @@ export const importObject: ActionKind<Import> = {
     return isResourceId(object) && !type.endsWith('_association') ? object : `${type} ${object}`;
   },
   isDueWith: ({ address }, plan) => Boolean(findChange(plan, address)?.change.importing),
-  describeAftermath({ address, settle = [] }, plan) {
+  describeAftermath(action, plan) {
+    const { address } = action;
     const change = plan && findChange(plan, address);
     const names =
       change && actionOf(change) === 'update'
         ? changedAttributes(change).filter((name) => !isLocal(change.type, name))
         : [];
-    if (names.every((name) => settle.includes(name))) return undefined;
+    if (!plan || names.length === 0 || listSettled(action, plan).length) return undefined;
     return `Undo does not take back the update of ${names.join(', ')} of ${address} in Azure.`;
   },
   inState: {
@@ -68,20 +70,38 @@ export const importObject: ActionKind<Import> = {
   inPlan: {
     needsNewPlan: true,
     importBlock: ({ address, id }) => ({ address, id }),
-    prepare: pushUnlessMirrorIsFaithful,
+    prepare: pushAhead,
     accept,
-    revise: pushWhereUpdateWouldFail,
+    revise: pushWhereUpdateIsNeedless,
   },
 };
 
-/** Where a mirror's plan must not be applied, it only previews the imports, and they go into state directly. */
-async function pushUnlessMirrorIsFaithful(tasks: Task<Import>[], bench: Workbench): Promise<void> {
-  if (bench.isMirrorFaithful()) return;
-  const preview = await bench.planAgenda({ targets: tasks.map(({ action }) => action.address) });
-  const accepted = listImports(bench);
-  const addresses = accepted.map(({ action }) => action.address);
-  await bench.checkAt(preview, addresses);
-  await bench.editState([...accepted, ...accepted.flatMap((task) => listPatches(task, preview.plan))], preview);
+/**
+ * Imports go into state directly where a mirror's plan must not be applied, and so only previews them. So do those
+ * whose update would seem to overwrite something, only because state lacks the values that are to be settled.
+ */
+async function pushAhead(tasks: Task<Import>[], bench: Workbench): Promise<void> {
+  const isFaithful = bench.isMirrorFaithful();
+  const approved = bench.approvedPlan() ?? {};
+  // A reviewer who has seen the import's update has approved it.
+  const mayMislead = ({ action: { address } }: Task<Import>) =>
+    adapterOf(parseAddress(address).type)?.listSideEffects && !findChange(approved, address)?.change.importing;
+  if (isFaithful && !tasks.some(mayMislead)) return;
+  const preview = await bench.planAgenda(isFaithful ? {} : { targets: tasks.map(({ action }) => action.address) });
+  const { plan } = preview;
+  const settled = listImports(bench).filter(({ action }) => listSettled(action, plan).length);
+  const pushed = isFaithful
+    ? settled.filter((task) => mayMislead(task) && listSideEffects(task.action, plan).length)
+    : listImports(bench);
+  if (pushed.length === 0) return;
+  const changes = plan.resource_changes?.map((one) =>
+    settled.some(({ action }) => action.address === one.address)
+      ? { ...one, change: { ...one.change, actions: ['no-op'] } }
+      : one,
+  );
+  const addresses = pushed.map(({ action }) => action.address);
+  await bench.checkAt({ ...preview, plan: { ...plan, resource_changes: changes } }, addresses);
+  await bench.editState([...pushed, ...pushed.flatMap((task) => listPatches(task, plan))], preview);
 }
 
 async function accept(tasks: Task<Import>[], bench: Workbench, request: PlanRequest): Promise<boolean> {
@@ -111,8 +131,10 @@ async function accept(tasks: Task<Import>[], bench: Workbench, request: PlanRequ
   return true;
 }
 
-async function pushWhereUpdateWouldFail(tasks: Task<Import>[], bench: Workbench, whole: SavedPlan): Promise<boolean> {
-  const patched = tasks.filter((task) => listPatches(task, whole.plan).length);
+async function pushWhereUpdateIsNeedless(tasks: Task<Import>[], bench: Workbench, whole: SavedPlan): Promise<boolean> {
+  const isNeedless = ({ action }: Task<Import>) =>
+    listSettled(action, whole.plan).length > 0 && listSideEffects(action, whole.plan).length === 0;
+  const patched = tasks.filter(isNeedless);
   if (patched.length === 0) return false;
   await bench.check(whole, 'preview');
   await bench.editState([...patched, ...patched.flatMap((task) => listPatches(task, whole.plan))], whole);
@@ -130,14 +152,31 @@ function findObstacle({ action }: Task<Import>, plan: Plan): string | undefined 
   return `Importing it would destroy and re-create it${attributes ? `, because its ${attributes} differs` : ''}`;
 }
 
-/** An update that only sets what the provider cannot update would fail, so state gets those values directly. */
-function listPatches({ action, repair }: Task<Import>, plan: Plan): Task<PatchState>[] {
+/** The attributes that state can be given directly, where the import then needs no update at all. */
+function listSettled(action: Import, plan: Plan): string[] {
   const change = findChange(plan, action.address);
-  const changed = change ? changedAttributes(change) : [];
-  if (!changed.every((attribute) => action.settle?.includes(attribute))) return [];
-  return changed.map((attribute) => {
-    const value = change?.change.after?.[attribute] as PatchState['value'];
-    return { repair, action: { kind: 'patch-state', address: action.address, id: action.id, attribute, value } };
+  if (!change) return [];
+  const unread = [...(action.settle ?? []), ...unreadOnImport(change.type)];
+  const sideEffects = listSideEffects(action, plan);
+  const changed = changedAttributes(change).filter((name) => !sideEffects.includes(name));
+  // The journal keeps each value.
+  const isPlain = (name: string) =>
+    !holdsMark([change.change.after_unknown, change.change.after_sensitive].map((marks) => asRecord(marks)[name]));
+  return changed.every((name) => unread.includes(name) && isPlain(name)) ? changed : [];
+}
+
+function listSideEffects({ address }: Import, plan: Plan): string[] {
+  const change = findChange(plan, address);
+  return (change && adapterOf(change.type)?.listSideEffects?.(change, plan)) ?? [];
+}
+
+function listPatches({ action, repair }: Task<Import>, plan: Plan): Task<PatchState>[] {
+  const { address, id } = action;
+  const after = findChange(plan, address)?.change.after ?? {};
+  const { toState = (_: string, value: unknown) => value } = adapterOf(parseAddress(address).type) ?? {};
+  return listSettled(action, plan).map((attribute) => {
+    const value = toState(attribute, after[attribute]) as PatchState['value'];
+    return { repair, action: { kind: 'patch-state', address, id, attribute, value } };
   });
 }
 

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Command } from '../support/shell.js';
 import { applyFirst } from './apply-first.js';
 import { avoidChurn } from './avoid-churn.js';
 import { breakLease } from './break-lease.js';
@@ -70,6 +71,13 @@ export function canBeRehearsed(action: Action): boolean {
 }
 
 export const addressOf = (action: Action): string | null => ('address' in action ? action.address : null);
+
+/** The same by hand. None if a change among them has no command, since the rest alone would leave the repair half made. */
+export function listCommands(actions: readonly Action[]): Command[] {
+  const lacksCommand = (action: Action) =>
+    kindOf(action).risk !== 'none' && kindOf(action).commands(action).length === 0;
+  return actions.some(lacksCommand) ? [] : actions.flatMap((action) => kindOf(action).commands(action));
+}
 
 export function riskOf(actions: readonly Action[]): Risk {
   const risks = actions.map((action) => kindOf(action).risk);

@@ -10,7 +10,7 @@ export interface PatchState {
   id: string;
   attribute: string;
   /** State wraps a value of no fixed type with its type. */
-  value: string | number | boolean | null | { value: string[]; type: [string, string[]] };
+  value: z.core.util.JSONType;
 }
 
 export const patchState: ActionKind<PatchState> = {
@@ -20,13 +20,7 @@ export const patchState: ActionKind<PatchState> = {
     address: text,
     id: text,
     attribute: text,
-    value: z.union([
-      text,
-      z.number(),
-      z.boolean(),
-      z.null(),
-      z.object({ value: z.array(text), type: z.tuple([text, z.array(text)]) }),
-    ]),
+    value: z.json(),
   }),
   risk: 'state',
   phase: 'before-plan',

@@ -9,7 +9,7 @@ import { actionOf, type Attributes, findChange, type ResourceChange } from '../t
 import type { SavedPlan } from '../terraform/saved-plan.js';
 import { listImports } from './import.js';
 import type { ActionKind } from './kind.js';
-import { isChangedBy, text } from './shared.js';
+import { isChangedBy, SKIPS_PROVISIONER, text } from './shared.js';
 import type { Task, Workbench } from './workbench.js';
 
 /** Make terraform send the whole of a resource again. A failed managed application that state lacks is imported first. */
@@ -58,6 +58,8 @@ async function importFailedCreates(tasks: Task<Redeploy>[], bench: Workbench): P
     const application = await (await bench.azure(address)).live.application(id);
     const hasFailed = valueOf(application)?.provisioningState === 'Failed';
     const importId = hasFailed && (await findImportId(address, id, () => bench.currentPlan()));
+    if (importId && bench.hasCreateProvisioner(address))
+      throw new Stop({ code: 'refused', ...SKIPS_PROVISIONER, addresses: [address] });
     if (importId) bench.add({ repair: task.repair, action: { kind: 'import', address, id: importId } });
     else bench.finish([task]);
   }

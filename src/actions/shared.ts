@@ -40,3 +40,9 @@ export async function grantUnlessHeld(grant: Promise<void>): Promise<UndoResult>
     throw error;
   }
 }
+
+/** An import cannot stand in for a create that has a provisioner. */
+export const SKIPS_PROVISIONER = {
+  reason: 'It has a provisioner, which runs only when terraform creates the object, and not after an import.',
+  next: "If the object is yours and holds nothing that you need, delete it and apply again. Otherwise import it, and run the provisioner's command yourself.",
+};

@@ -39,6 +39,7 @@ export interface Workbench {
   isBuiltIn(playbook: string): boolean;
   /** Whether a plan made in the mirror, as any with an import block is, may be applied. */
   isMirrorFaithful(): boolean;
+  hasCreateProvisioner(address: string): boolean;
   /** Undefined when the approval is of a plan that terraform only printed. */
   approvedPlan(): Plan | undefined;
   record(effects: StateEffect[]): void;

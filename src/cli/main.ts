@@ -77,7 +77,7 @@ async function runHealable(launch: Launch): Promise<Ending> {
   const isApply = line.subcommand === 'apply';
   const isReviewed = settings.mode === 'reviewed';
   if (isApply && isReviewed && (await import('./reviewed.js')).mustPrepare(launch)) return takeOver();
-  if (isApply && isOn && settings.preflight) return takeOver();
+  if (isApply && isOn && (settings.preflight || settings.finish.length)) return takeOver();
 
   const running = isOn ? runWatched(launch) : passThrough(binary, line, env, interrupts);
   // While terraform runs, this costs no time.

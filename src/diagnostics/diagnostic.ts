@@ -1,4 +1,4 @@
-import { parseAddress } from '../support/address.js';
+import { ADDRESS, parseAddress } from '../support/address.js';
 import { readAzureError } from './dialects/index.js';
 
 /** One error, whatever form it was printed in. */
@@ -85,6 +85,12 @@ export function mentions(diagnostic: Diagnostic, ...phrases: string[]): boolean 
   squashed.set(diagnostic, text);
   return phrases.some((phrase) => text.includes(squash(phrase)));
 }
+
+const INCONSISTENT_RESULT = new RegExp(`When applying changes to (${ADDRESS}),`, 'u');
+
+/** The resource that an error is about. Of a provider's inconsistent result, terraform says that only in the text. */
+export const subjectOf = ({ address, text }: Diagnostic): string | null =>
+  address ?? INCONSISTENT_RESULT.exec(text)?.[1] ?? null;
 
 export const hasCode = (diagnostic: Diagnostic, ...codes: string[]): boolean =>
   codes.some((code) => diagnostic.codes.includes(code));

@@ -1,4 +1,4 @@
-import { type Action, canBeUndone, kindOf } from '../actions/index.js';
+import { type Action, canBeUndone, kindOf, listCommands } from '../actions/index.js';
 import type { FindingRecord } from '../journal/record.js';
 import type { Repair, Verdict } from '../playbook-api/index.js';
 import type { Command } from '../support/shell.js';
@@ -70,7 +70,7 @@ function describeFate(action: Action): string | undefined {
 }
 
 function commandsOf(verdict: Verdict): Command[] {
-  if (verdict.kind === 'repair') return verdict.actions.flatMap((action) => kindOf(action).commands(action));
+  if (verdict.kind === 'repair') return listCommands(verdict.actions);
   if (verdict.kind === 'warning') return [];
   return verdict.commands ?? verdict.choices?.flatMap(({ repair }) => commandsOf(repair)) ?? [];
 }

@@ -1,4 +1,5 @@
 import { PLAN_AGAIN, Stop, type StopDetails } from '../support/stop.js';
+import { readOutline } from '../terraform/outline.js';
 import { effectiveChanges, isDestructive, type Plan } from '../terraform/plan.js';
 import { needsYes, type SavedPlan } from '../terraform/saved-plan.js';
 import { describeExcess, explainExcess, stateChanged } from './excess.js';
@@ -18,14 +19,23 @@ const FINAL: RuleName[] = ['same-state', 'same-configuration', 'not-blocked', 'f
 export class Approval {
   readonly kind: 'saved' | 'automatic' | 'interactive';
   /** Until a saved plan is approved: the plan that the user's own command printed. */
-  #outline: Plan | undefined;
+  #printed: PlanInHand | undefined;
   /** With neither: a plan from before tf first edited state. It is read only if a later one deletes. */
   #baseline: (() => Promise<Plan>) | undefined;
   readonly #passed = new WeakSet<SavedPlan>();
 
   constructor(
     private readonly uses: Uses<
-      'invocation' | 'settings' | 'planning' | 'directory' | 'ledger' | 'agenda' | 'person' | 'views' | 'planFile'
+      | 'invocation'
+      | 'settings'
+      | 'lockWait'
+      | 'planning'
+      | 'directory'
+      | 'ledger'
+      | 'agenda'
+      | 'person'
+      | 'views'
+      | 'planFile'
     >,
   ) {
     const { invocation, ledger } = uses;
@@ -42,7 +52,7 @@ export class Approval {
 
   /** That plan, or else the one that terraform printed. */
   get plan(): Plan | undefined {
-    return this.saved?.plan ?? this.#outline;
+    return (this.saved ?? this.#printed)?.plan;
   }
 
   /** False under `-auto-approve` until terraform has made a plan. */
@@ -59,9 +69,9 @@ export class Approval {
   }
 
   /** An apply that printed no plan, as before terraform 0.14, approves no delete that remains. */
-  takeOutline(outline: Plan | undefined): void {
+  async takeOutline(outline: Plan | undefined): Promise<void> {
     if (this.plan || this.kind === 'saved') return;
-    this.#outline = outline;
+    this.#printed = outline && { plan: outline, stateAfter: await this.uses.views.state() };
     if (outline) this.keepReplacements(outline);
     else this.#baseline = () => Promise.resolve({ isOutline: true });
   }
@@ -69,7 +79,8 @@ export class Approval {
   /** Call before an edit of state, so that the edit cannot bring about a delete. */
   async takeBaseline(): Promise<void> {
     if (this.hasBounds) return;
-    const { views, directory } = this.uses;
+    const { views, directory, lockWait } = this.uses;
+    await lockWait.allowOwnWrites();
     // With no refresh, since what tf is about to edit may be the very thing that one fails on.
     const trial = directory.isMirrorFaithful() ? undefined : await views.tryPlan({ refresh: false });
     const getPlan = trial ? async () => (await trial.open())?.plan : await views.planLater();
@@ -96,20 +107,27 @@ export class Approval {
   }
 
   /** What the gate objects to. */
-  async judge(candidate: PlanInHand, role: Case['role']): Promise<Excess[]> {
-    const { directory, ledger } = this.uses;
-    const approved = (await this.#fillStandIns()) ?? (this.#outline && { plan: this.#outline });
+  async judge(candidate: PlanInHand & Partial<Pick<SavedPlan, 'text'>>, role: Case['role']): Promise<Excess[]> {
+    const approved = (await this.#fillStandIns()) ?? this.#printed;
     const needsBaseline = !approved && effectiveChanges(candidate.plan).some(isDestructive);
     const baseline = needsBaseline ? await this.#baseline?.() : undefined;
-    const dependencies = directory.dependenciesOf(candidate.plan);
-    return findExcess({ approved, baseline, candidate, role, history: ledger, dependencies });
+    const outline = approved?.plan.isOutline && candidate.text ? readOutline(candidate.text) : undefined;
+    const code = this.#readCode(candidate.plan);
+    return findExcess({
+      approved,
+      baseline,
+      candidate: { ...candidate, outline },
+      role,
+      history: this.uses.ledger,
+      ...code,
+    });
   }
 
   /** Whether a plan does anything that another, made from the same state, does not. */
   goesBeyond(part: SavedPlan, whole: SavedPlan): boolean {
     const [approved, candidate] = [{ plan: whole.plan }, { plan: part.plan }];
-    const dependencies = this.uses.directory.dependenciesOf(part.plan);
-    return findExcess({ approved, candidate, role: 'stage', history: new Ledger(), dependencies }).length > 0;
+    const code = { ...this.#readCode(part.plan), findChangedFile: () => undefined };
+    return findExcess({ approved, candidate, role: 'stage', history: new Ledger(), ...code }).length > 0;
   }
 
   /** Returns when the plan may be applied. The first whole plan that passes bounds all later ones. */
@@ -122,6 +140,8 @@ export class Approval {
     const isAsked = this.wouldAsk(excess);
     if (isAsked) await this.#ask(saved, excess, reviewable);
     else if (excess.length) throw this.#toStop(explainExcess(excess), reviewable);
+    // The user's own command never got as far as a plan, so the log has none yet.
+    else if (!isPart && !this.plan && !this.uses.settings.preflight) this.uses.planning.printPlan(saved);
 
     this.#passed.add(saved);
     if (!isPart && (isAsked || !this.saved)) this.accept(saved);
@@ -139,8 +159,10 @@ export class Approval {
 
   /** Stops unless the plan was made from the state that tf last saw, and from the configuration that the run began with. */
   async checkOrigin(saved: SavedPlan): Promise<void> {
+    await this.uses.lockWait.requireNoWrite();
     if (!saved.archive.state.isSameVersion(await this.uses.views.state())) throw stateChanged(PLAN_AGAIN);
     if (!this.saved) this.#requireUnedited(saved);
+    await this.uses.lockWait.end(saved.plan);
   }
 
   /** Before the user's own command is run again: it must still mean what it meant. */
@@ -156,6 +178,15 @@ export class Approval {
     if (this.kind === 'interactive') return excess.length > 0 || !this.saved;
     const mayAsk = person.canBeAsked && asksPerson(settings.mode);
     return mayAsk && excess.length > 0 && excess.every(({ rule }) => WORTH_A_QUESTION.includes(rule));
+  }
+
+  #readCode(plan: Plan): Pick<Case, 'dependencies' | 'tracer' | 'findChangedFile'> {
+    const { directory } = this.uses;
+    return {
+      dependencies: directory.dependenciesOf(plan),
+      tracer: directory.tracerOf(plan),
+      findChangedFile: (call) => directory.findChangedFile(call),
+    };
   }
 
   async #fillStandIns(): Promise<PlanInHand | undefined> {

@@ -12,6 +12,7 @@ import { Ending } from './ending.js';
 import { Health } from './health.js';
 import { Inquiry } from './inquiry.js';
 import { Ledger } from './ledger.js';
+import { LockWait } from './lock-wait.js';
 import type { Parts } from './parts.js';
 import { Person } from './person.js';
 import type { Ports } from './ports.js';
@@ -44,6 +45,7 @@ export function assemble(ports: Ports): Engine {
     .add('views', Views)
     .add('blocks', Blocks)
     .add('planFile', PlanFile)
+    .add('lockWait', LockWait)
     .add('approval', Approval)
     .add('recorder', Recorder)
     .add('waits', Waits)

@@ -1,4 +1,4 @@
-import { riskOf } from '../actions/index.js';
+import { listCommands, riskOf } from '../actions/index.js';
 import { valueOf } from '../azure/lookup.js';
 import type { Diagnostic } from '../diagnostics/diagnostic.js';
 import type { ListedRepair } from '../journal/review.js';
@@ -9,6 +9,7 @@ import { unique } from '../support/values.js';
 import type { Uses } from './parts.js';
 import { type Decision, decide, isInBackend, listPermitNames, listPermits } from './policy.js';
 import { findPermit } from './review/permits.js';
+import { isUnseenLater, nameUnfinished, toFinishFlag } from './unfinished.js';
 
 /** The only way onto the agenda. */
 export class Consent {
@@ -24,6 +25,7 @@ export class Consent {
       | 'views'
       | 'blocks'
       | 'planFile'
+      | 'approval'
       | 'forReview'
     >,
   ) {}
@@ -131,7 +133,7 @@ export class Consent {
   }
 
   async #decide(repair: Repair): Promise<Decision> {
-    const { settings, invocation, azure, person, views } = this.uses;
+    const { settings, invocation, azure, person, views, ledger } = this.uses;
     const isWaiting = repair.actions.every(({ kind }) => kind === 'wait');
     return decide(repair, {
       settings,
@@ -141,6 +143,9 @@ export class Consent {
       canPlan: isWaiting || (await views.canPlan()),
       isListing: this.uses.forReview !== undefined,
       isReviewed: this.#isReviewed(repair),
+      isNamed:
+        isUnseenLater(repair, ledger) &&
+        ledger.all('failed').some(({ address, named }) => named && address === repair.finding.address),
       locksState: invocation.isOn('lock') ?? true,
       isIdentityCertain: riskOf(repair.actions) !== 'azure' || (await azure.find(repair.finding.address)).isCertain,
     });
@@ -148,9 +153,17 @@ export class Consent {
 
   #describePermit(repairs: Repair[]): string {
     const { settings, invocation, ledger } = this.uses;
-    const allowed = unique([...settings.allow, ...listPermits(repairs)]);
+    const unseen = repairs.filter((repair) => isUnseenLater(repair, ledger));
+    const permits = listPermits(repairs.filter((repair) => !unseen.includes(repair)));
+    const unfinished = unseen.flatMap(({ finding }) => nameUnfinished(this.uses, finding.address ?? ''));
+    const flags = [
+      ...(permits.length ? [quoteFlag(`--heal-allow=${unique([...settings.allow, ...permits]).join(',')}`)] : []),
+      ...(unfinished.length ? [toFinishFlag(unfinished)] : []),
+    ].join(' ');
     const again = invocation.planFile && ledger.hasBegunApplying ? 'plan again and apply' : 'run again';
-    return `Make the repair by hand, as shown above, or ${again} with ${quoteFlag(`--heal-allow=${allowed.join(',')}`)}.`;
+    if (repairs.every(({ actions }) => listCommands(actions).length))
+      return `Make the repair by hand, as shown above, or ${again} with ${flags}.`;
+    return `${again.replace(/^./, (first) => first.toUpperCase())} with ${flags}.`;
   }
 
   async #ask(repairs: Repair[], question: string | undefined): Promise<Repair[]> {

@@ -1,4 +1,4 @@
-import { type Diagnostic, toDiagnostic } from '../diagnostics/diagnostic.js';
+import { type Diagnostic, subjectOf, toDiagnostic } from '../diagnostics/diagnostic.js';
 import { groupBy } from '../support/values.js';
 import type { Dependencies } from '../terraform/dependencies.js';
 import {
@@ -28,14 +28,14 @@ export interface FailedApply {
 export function effectsOfFailure(apply: FailedApply): Effect[] {
   const { plan, transcript, errors } = apply;
   const progress = groupBy(transcript.progress, ({ address }) => address);
-  const failing = new Set(errors.map(({ address }) => address));
+  const failing = new Set(errors.map(subjectOf));
   const changes = groupBy(plan ? effectiveChanges(plan) : [], ({ address }) => address);
   const byState = [...changes.values()].flat().flatMap((change) => {
     const isShown = progress.get(change.address)?.some(({ stage }) => stage === 'finished');
     return isShown && apply.showsAllProgress ? [] : inferFromState(change, apply, failing.has(change.address));
   });
   const failures = errors.flatMap((error): Effect[] => {
-    const { address } = error;
+    const address = subjectOf(error);
     if (!address) return [];
     const operation = apply.showsAllProgress
       ? findFailedOperation(progress.get(address) ?? [])
@@ -43,14 +43,15 @@ export function effectsOfFailure(apply: FailedApply): Effect[] {
     const current = apply.stateAfter.get(address);
     const taint = findWhoseTaint(changes.get(address) ?? [], progress.get(address) ?? [], apply);
     const taintedId = operation === 'create' && current?.isTainted && taint !== 'older' ? current.id : undefined;
-    return operation ? [{ kind: 'failed', address, operation, error, taint, taintedId }] : [];
+    const sent = plan && findChange(plan, address);
+    return operation ? [{ kind: 'failed', address, operation, error, sent, taint, taintedId }] : [];
   });
   // The delete of an object that is no longer in the configuration fails with no address.
   // OpenTofu's -consolidate-errors leaves out all but one of the errors that begin alike.
   const hidden = toDiagnostic({
     summary: `An error that was not printed, perhaps as: ${errors.map(({ summary }) => summary).join(' ')}`,
   });
-  const nameless = errors.find(({ address }) => !address) ?? (apply.showsAllProgress ? hidden : undefined);
+  const nameless = errors.find((error) => !subjectOf(error)) ?? (apply.showsAllProgress ? hidden : undefined);
   const suspects = apply.showsAllProgress
     ? [...progress].flatMap(([address, steps]) =>
         steps.at(-1)?.stage === 'finished' ? [] : { address, operation: findFailedOperation(steps) },

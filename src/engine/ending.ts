@@ -8,6 +8,7 @@ import { hasSucceeded } from '../terraform/user-command.js';
 import type { Done, Stopped } from './attempt.js';
 import type { Uses } from './parts.js';
 import { describeProgress } from './progress.js';
+import { describePassedOver, namePassedOver } from './unfinished.js';
 
 const WITHHELD = {
   cause: 'The details are left out, since the error may quote a sensitive value.',
@@ -30,6 +31,7 @@ export class Ending {
       | 'ledger'
       | 'blocks'
       | 'approval'
+      | 'inquiry'
       | 'undo'
       | 'diagnoser'
       | 'advisor'
@@ -42,10 +44,12 @@ export class Ending {
     const { record } = journal;
     if (end.kind === 'stopped') {
       await this.#putBack(end.why);
-      const { code, reason, details = [], next, commands = [] } = await amend(this.uses.blocks.withOthers(end.why));
+      const why = await this.#withPassedOver(this.uses.blocks.withOthers(end.why));
+      const { code, reason, details = [], next, commands = [] } = await amend(why);
       record.partial = describeProgress(record, this.uses.ledger, this.uses.approval.plan);
       record.stop = { code, reason, details, next, commands: commands.map((command) => directory.print(command)) };
     }
+    if (end.kind === 'done' && end.exitCode === 1) await this.#notePassedOver();
     record.exitCode = end.kind === 'done' ? end.exitCode : 1;
     record.outcome = this.#toOutcome(end);
     const isJournalled =
@@ -78,6 +82,18 @@ export class Ending {
 
   get #changes(): Change[] {
     return this.uses.journal.record.changes.filter(isKnown);
+  }
+
+  /** Whatever else the stop advises, the next apply must not go green without a failed update. */
+  async #withPassedOver(why: StopDetails): Promise<StopDetails> {
+    const names = await namePassedOver(this.uses, !why.isStateUnsafe && !this.uses.cancellation.cause);
+    const unsaid = names.filter((name) => !why.next.includes(name));
+    return unsaid.length ? { ...why, next: `${why.next} ${describePassedOver(unsaid)}` } : why;
+  }
+
+  async #notePassedOver(): Promise<void> {
+    const names = await namePassedOver(this.uses, !this.uses.cancellation.cause);
+    if (names.length) this.uses.person.note(describePassedOver(names));
   }
 
   async #putBack({ isStateUnsafe }: StopDetails): Promise<void> {

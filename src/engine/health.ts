@@ -18,6 +18,7 @@ import type { Survey } from './inquiry.js';
 import { isFinished } from './ledger.js';
 import type { Uses } from './parts.js';
 import { isListed } from './settings.js';
+import { findUnsent } from './unsent.js';
 
 const PATIENCE = 10 * SECOND;
 
@@ -51,6 +52,7 @@ export class Health {
   /** Before a retry: the failures that this plan would pass over, or answer with a delete. True when the plan no longer stands. */
   async examineFailures(plan: Plan): Promise<boolean> {
     const { inquiry, announcer, consent } = this.uses;
+    await findUnsent(this.uses, plan);
     const suspects = await this.#listUnanswered(plan);
     const { verdicts } = await inquiry.examine(suspects);
     const found = verdicts.map(({ finding }) => finding.address);
@@ -123,7 +125,18 @@ export class Health {
         if (inHand.has(address) || this.uses.blocks.has(address) || !(isPassedOver || isHalfMade)) return [];
         const { type } = parseAddress(address);
         const id = state.get(address)?.id;
-        return { address, type, id, error: failure?.error, isHalfMade, isTouched: true, isTargeted: true };
+        const { error, unsent, named } = failure ?? {};
+        return {
+          address,
+          type,
+          id,
+          error,
+          unsent,
+          isNamed: Boolean(named),
+          isHalfMade,
+          isTouched: true,
+          isTargeted: true,
+        };
       });
   }
 

@@ -1,4 +1,5 @@
 import { isJournalled, kindOf } from '../actions/index.js';
+import { SKIPS_PROVISIONER } from '../actions/shared.js';
 import type { RunRecord } from '../journal/record.js';
 import {
   type Action,
@@ -37,7 +38,8 @@ export class Inquiry {
       const own = byPlaybook.get(playbook.id);
       return own ? [this.#ask(playbook, own, plan)] : [];
     });
-    return refuseRivalClaims((await this.uses.cancellation.untilCancelled(Promise.all(verdicts))).flat());
+    const given = (await this.uses.cancellation.untilCancelled(Promise.all(verdicts))).flat();
+    return refuseRivalClaims(given.map((verdict) => this.#refuseSkippedProvisioner(verdict)));
   }
 
   /** The failures that a plan is heading for. */
@@ -53,6 +55,12 @@ export class Inquiry {
       const wanted = suspects.filter(({ address }) => !isListed(this.uses.settings.deny, playbook.id, address));
       return wanted.length ? playbook.examine?.(wanted, evidence) : undefined;
     });
+  }
+
+  #refuseSkippedProvisioner(verdict: Verdict): Verdict {
+    const imports = actionsOf(verdict).flatMap((action) => kindOf(action).inPlan?.importBlock?.(action) ?? []);
+    if (!imports.some(({ address }) => this.uses.directory.hasCreateProvisioner(address))) return verdict;
+    return refuse(verdict.finding, { ...SKIPS_PROVISIONER, evidence: verdict.evidence });
   }
 
   async #survey(plan: Plan | undefined, look: Look): Promise<Survey> {

@@ -3,6 +3,7 @@ import type { Diagnostic } from '../diagnostics/diagnostic.js';
 import type { Repair } from '../playbook-api/index.js';
 import type { StopDetails } from '../support/stop.js';
 import { remember } from '../support/values.js';
+import type { ResourceChange } from '../terraform/plan.js';
 import type { SavedPlan } from '../terraform/saved-plan.js';
 import type { StateDraft } from '../terraform/state.js';
 import type { Operation } from '../terraform/transcript.js';
@@ -14,7 +15,12 @@ type ApplyEffect = { address: string } & (
   | { kind: 'began'; elapsed: number }
   | { kind: 'created' | 'updated' }
   | { kind: 'destroyed'; id?: string; isDeposed: boolean }
-  | { kind: 'failed'; operation: Operation; error: Diagnostic; taint?: Taint; taintedId?: string }
+  | ({ kind: 'failed'; taint?: Taint; taintedId?: string } & Pick<
+      FailedOperation,
+      'operation' | 'error' | 'sent' | 'named'
+    >)
+  /** Of its failed update, the attributes that Azure does not show and that a new plan would not send again. */
+  | { kind: 'unsent'; attributes: string[]; isPlannedAgain: boolean }
   /** A playbook knew its latest error. */
   | { kind: 'recognised' }
   /** Neither output nor state shows whether its change was made; `not-begun` later shows that it was not. */
@@ -63,6 +69,18 @@ export type Effect = AddressEffect | RunEffect;
 export interface FailedOperation {
   operation: Operation;
   error: Diagnostic;
+  /** The change as the plan that failed had it. */
+  sent?: ResourceChange;
+  /** Set where an earlier run left it, and `--heal-finish` names it: the attributes that the flag gives, if any. */
+  named?: string[];
+  /** Of an update, once tf has looked: the attributes that Azure does not show and that a new plan would not send again. */
+  unsent?: string[];
+  /** A new plan has all that is left of the update, so any later apply would finish it. */
+  isPlannedAgain?: boolean;
+  /** The provider finished it, and what failed came after, such as a postcondition. */
+  hasCompleted: boolean;
+  /** The attributes that tf has set in state since. */
+  patched: string[];
   taint: Taint;
   isRecognised: boolean;
   isRefreshed: boolean;
@@ -182,18 +200,25 @@ function advance(past: Past, effect: AddressEffect): Past {
       return { ...past, isDestroyed: true, isUnsure: false, isReplacementDue: false, failure: remaining };
     }
     case 'failed': {
-      const { operation, error, taintedId } = effect;
+      const { operation, error, sent, named, taintedId } = effect;
       const taintedIds = taintedId ? [...past.taintedIds, taintedId] : past.taintedIds;
       // What is older than this try may be an earlier one's.
       const earlier = failure?.operation === 'create' && !failure.isReviewed ? failure.taint : undefined;
       const taint = effect.taint !== 'own' && earlier && earlier !== 'older' ? earlier : (effect.taint ?? 'own');
-      const latest = { operation, error, taint, isRecognised: false, isRefreshed: false, isReviewed: false };
+      const latest = {
+        ...{ operation, error, sent, named, taint, patched: [], hasCompleted: past.isUpdated },
+        ...{ isRecognised: false, isRefreshed: false, isReviewed: false },
+      };
       // A provider can report a create as complete, and terraform then reject its result.
       const isCreated = past.isCreated && operation !== 'create';
       return { ...past, taintedIds, isCreated, isUpdated: past.isUpdated && operation !== 'update', failure: latest };
     }
     case 'recognised':
       return { ...past, failure: failure && { ...failure, isRecognised: true } };
+    case 'unsent': {
+      const { attributes: unsent, isPlannedAgain } = effect;
+      return { ...past, failure: failure && { ...failure, unsent, isPlannedAgain } };
+    }
     case 'refreshed':
       return { ...past, failure: failure && { ...failure, isRefreshed: true } };
     case 'unsure':
@@ -215,7 +240,9 @@ function advance(past: Past, effect: AddressEffect): Past {
       return { ...past, isUntainted: true, isReplacementDue: false, failure: failure && { ...failure, isKept: true } };
     case 'imported':
       return { ...done, isDestroyed: false, isReplacementDue: false, imported: effect.isOwn ? 'own' : 'foreign' };
-    case 'patched':
-      return { ...past, patched: [...past.patched, effect.attribute] };
+    case 'patched': {
+      const latest = failure && { ...failure, patched: [...failure.patched, effect.attribute] };
+      return { ...past, patched: [...past.patched, effect.attribute], failure: latest };
+    }
   }
 }

@@ -13,9 +13,11 @@ import { describeRun, recognise } from './recognise.js';
 import { discardPlan } from './review/discard.js';
 import { keepForSecondGate } from './review/second-gate.js';
 import { explainSetback } from './setbacks.js';
+import { takeUpUnfinished } from './unfinished.js';
 
 type LoopParts = Uses<
   | 'invocation'
+  | 'settings'
   | 'playbooks'
   | 'directory'
   | 'journal'
@@ -26,6 +28,7 @@ type LoopParts = Uses<
   | 'views'
   | 'blocks'
   | 'planFile'
+  | 'lockWait'
   | 'approval'
   | 'recorder'
   | 'waits'
@@ -84,8 +87,15 @@ class Loop {
   }
 
   async #standIn(): Promise<Attempted> {
-    this.#needsPreflight = !this.uses.forReview && (await this.uses.preflight.begin());
-    this.#repeatsCommand = !this.#needsPreflight;
+    const { forReview, preflight, settings, planFile } = this.uses;
+    const canPlan = !forReview && (await preflight.begin());
+    const unfinished = [
+      ...settings.finish,
+      ...(planFile.review?.repairs.flatMap(({ finishes = [] }) => finishes) ?? []),
+    ];
+    if (!forReview) await takeUpUnfinished(this.uses, unfinished);
+    this.#needsPreflight = canPlan && (settings.preflight || Boolean(planFile.review) || unfinished.length === 0);
+    this.#repeatsCommand = !canPlan;
     return this.#retry();
   }
 
@@ -99,6 +109,7 @@ class Loop {
     await waits.waitOut();
     await this.uses.scheduler.readyDirectory();
     blocks.requireWorkLeft();
+    await this.uses.lockWait.requireNoWrite();
     await this.uses.backendChanges.make();
     this.#countAttempt();
     return this.#retry();
@@ -135,7 +146,8 @@ class Loop {
   async #runAgenda(): Promise<number> {
     const { agenda, invocation, views, scheduler, approval, preflight, forReview, listing } = this.uses;
     if (forReview) return listing.run(forReview);
-    const repeats = this.#repeatsCommand && !this.uses.ledger.isPartial && agenda.tasks.length === 0;
+    const { ledger, lockWait } = this.uses;
+    const repeats = this.#repeatsCommand && !ledger.isPartial && !lockWait.isOpen && agenda.tasks.length === 0;
     if (repeats || !invocation.applies || !(await views.canPlan())) return scheduler.rerun();
     this.#repeatsCommand = false;
     await approval.begin();
@@ -166,13 +178,20 @@ class Loop {
     const recognised = recognise(errors, playbooks, describeRun(ledger, failure.result.transcript));
     ledger.append([{ kind: 'unmatched', errors: recognised.unexplained }]);
     for (const fault of recognised.faults) person.note(fault);
-    if (isFirst && recognised.findings.length === 0 && cancellation.cause !== 'deadline') return false;
+    if (isFirst && recognised.findings.length === 0 && cancellation.cause !== 'deadline') {
+      // A rerun may pass over a failed update, which the end of the run then says.
+      const hasUpdated = failure.result.transcript.progress.some(({ operation }) => operation === 'update');
+      if (hasUpdated && !veto) await this.#takeStock(failure).catch(() => undefined);
+      return false;
+    }
     if (veto?.isStateUnsafe) throw new Stop(veto);
     await cancellation.requireWanted();
     const setback = veto ?? (isFirst ? undefined : explainSetback(failure));
     if (setback) throw new Stop(setback);
 
     if (recognised.findings.length) await this.#takeStock(failure);
+    const isUnplanned = this.uses.invocation.applies && approval.kind === 'automatic' && !approval.hasBounds;
+    if (isLockFailure && isUnplanned && recognised.findings.length) await this.uses.lockWait.begin(errors);
     const unexplained = new Set(recognised.unexplained.map(({ address }) => address));
     const known = ledger.where(
       ({ failure: latest }) => latest && errors.includes(latest.error) && !unexplained.has(latest.error.address),
@@ -180,7 +199,7 @@ class Loop {
     ledger.append(known.map((address) => ({ kind: 'recognised', address })));
     ledger.append([{ kind: 'diagnosed', unexplained: recognised.unexplained }]);
     await rounds.answerErrors(recognised, { hasNotBegun: isLockFailure || lackInit(errors) });
-    // Whoever held the lock may write, and no plan of ours depends on what state was before.
+    // Another run held the lock and may have changed state. We have not planned yet, so drop our cached copy.
     if (isLockFailure && !ledger.hasBegunApplying && !approval.saved) ledger.append([{ kind: 'state-written' }]);
     return true;
   }

@@ -12,6 +12,7 @@ import type { Ending } from './ending.js';
 import type { Health } from './health.js';
 import type { Inquiry } from './inquiry.js';
 import type { Ledger } from './ledger.js';
+import type { LockWait } from './lock-wait.js';
 import type { Person } from './person.js';
 import type { Ports } from './ports.js';
 import type { Preflight } from './preflight.js';
@@ -40,6 +41,7 @@ export interface Parts {
   views: Views;
   blocks: Blocks;
   planFile: PlanFile;
+  lockWait: LockWait;
   approval: Approval;
   recorder: Recorder;
   waits: Waits;

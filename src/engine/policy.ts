@@ -22,6 +22,8 @@ export interface Situation {
   isListing?: boolean;
   /** The plan that is being applied lists this very repair. */
   isReviewed?: boolean;
+  /** It finishes a change that `--heal-finish` names. */
+  isNamed?: boolean;
 }
 
 /** `unpermitted` is a repair that `--heal-allow` would let through; nothing but a change of plan lifts `forbidden`. */
@@ -50,6 +52,7 @@ export function decide(repair: Repair, situation: Situation): Decision {
   }
   const isAllowed = (id: string) => isListed(settings.allow, id, address) && !isListed(settings.deny, id, address);
   if (situation.isReviewed || listPermitNames(repair, settings).some(isAllowed)) return { ruling: 'go' };
+  if (situation.isNamed && !isOwnPlaybook) return { ruling: 'go' };
   const appliesReview = settings.mode === 'reviewed' && situation.hasPlanFile;
   if (appliesReview && repair.cannotBeListed && !isOwnPlaybook) return { ruling: 'go' };
 
@@ -76,7 +79,7 @@ export const isInBackend = ({ actions }: Repair): boolean => actions.some((actio
 export function listPermits(repairs: readonly Repair[]): string[] {
   const narrow = (address: string) => (repairs.length > MOST_PERMITS ? withoutKeys(address) : address);
   return unique(
-    repairs.map(({ finding: { playbook, address }, allowedOnlyAs }) => {
+    repairs.map(({ finding: { playbook: own, address }, allowedOnlyAs, foundNextBy: playbook = own }) => {
       const name = allowedOnlyAs ?? (address && narrow(address));
       return name ? `${playbook}:${name}` : playbook;
     }),

@@ -18,6 +18,7 @@ import type { Plan } from '../terraform/plan.js';
 import type { Result } from '../terraform/result.js';
 import type { PlanBasis, PlanRequest, SavedPlan, Trial } from '../terraform/saved-plan.js';
 import type { State, StateDraft } from '../terraform/state.js';
+import type { Call, Tracer } from '../terraform/tracer.js';
 import type { Listener, Prompter } from './events.js';
 import type { Settings } from './settings.js';
 
@@ -54,6 +55,8 @@ export interface ForReview {
     basis: Pick<PlanBasis, 'approved' | 'replacements'>;
     /** The repairs that it proposed and did not finish. */
     repairs: Repair[];
+    /** Its repairs of failed updates, which no plan shows, each with what `--heal-finish` would name. */
+    unfinished: Map<Repair, string[]>;
     /** The addresses whose failed update this plan would not send again. */
     listLostUpdates(plan: Plan): string[];
   };
@@ -105,9 +108,13 @@ export interface Directory {
   readPlanArchive(): PlanArchive | undefined;
   findUnsavedState(): Veto | undefined;
   dependenciesOf(plan: Plan): Dependencies;
+  tracerOf(plan: Plan): Tracer;
+  /** A file that this call may read, and that was written during this run. */
+  findChangedFile(call: Call): string | undefined;
   /** The same for two addresses when one override would reach both. */
   blockOf(address: string): string;
   findNamesakes(address: string, name: string): string[];
+  hasCreateProvisioner(address: string): boolean;
   isMirrorFaithful(): boolean;
   hasConditions(): boolean;
   /** Whether a value can be sensitive without being a sensitive variable of the root module. */

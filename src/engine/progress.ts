@@ -17,7 +17,9 @@ export function describeProgress(record: RunRecord, ledger: Ledger, approved: Pl
   };
 
   const repaired = record.findings.flatMap(({ verdict, address }) => (verdict === 'repair' && address) || []);
-  const done = unique(repaired).filter(isDone);
+  // The error of a delete often has no address, and so neither has its finding.
+  const deleted = ledger.all('failed').flatMap(({ operation, address }) => (operation === 'delete' ? address : []));
+  const done = unique([...repaired, ...deleted]).filter(isDone);
   if (done.length === 0) return undefined;
   const blocked = new Map(ledger.all('blocked').map(({ address, behind }) => [address, behind]));
   const planned = effectiveChanges(approved ?? {}).flatMap(({ address, deposed }) => (deposed ? [] : address));

@@ -28,7 +28,7 @@ export class Recorder {
     const given = applied ?? (approval.kind === 'saved' ? approval.saved?.plan : undefined);
     const plan = given ?? transcript.outline;
     if (!plan && transcript.progress.length === 0) return;
-    if (!given) approval.takeOutline(transcript.outline);
+    if (!given) await approval.takeOutline(transcript.outline);
 
     const isConcise = Boolean(invocation.isOn('concise')) && transcript.progress.length === 0;
     const effects =

@@ -20,6 +20,8 @@ export interface Settings {
   /** Each entry is `ID`, or `ID:ADDRESS`. */
   allow: string[];
   deny: string[];
+  /** What an earlier run left unfinished. Each entry is `ADDRESS`, or `ADDRESS.ATTRIBUTE`. */
+  finish: string[];
   budget: number;
   deadline?: number;
   attempts?: number;

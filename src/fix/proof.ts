@@ -1,11 +1,18 @@
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { nameOverwritten } from '../engine/gate/adoption-rule.js';
-import { afterOf, fits, holdsUnknown, known, misfits, partOf } from '../engine/gate/values.js';
+import { afterOf, fits, known, misfits, partOf } from '../engine/gate/values.js';
 import type { Outcome } from '../playbook-api/fix.js';
 import { parseJson, stringifyJson } from '../support/json.js';
 import { escapeRegExp, groupBy, unique } from '../support/values.js';
-import { actionOf, changedAttributes, findChange, type Plan, type ResourceChange } from '../terraform/plan.js';
+import {
+  actionOf,
+  changedAttributes,
+  findChange,
+  type Plan,
+  type ResourceChange,
+  holdsMark,
+} from '../terraform/plan.js';
 import type { SavedPlan } from '../terraform/saved-plan.js';
 
 /** Sets the plan of the edited configuration against that of the configuration as it is. */
@@ -73,7 +80,7 @@ function isSameOrSettled(old: ResourceChange, change: ResourceChange): boolean {
     return false;
   const [was, is] = [actionOf(old), actionOf(change)];
   const isLess = (was === 'replace' && is === 'update') || ((was === 'replace' || was === 'update') && is === 'no-op');
-  return was === is || (isLess && holdsUnknown(old.change.after_unknown));
+  return was === is || (isLess && holdsMark(old.change.after_unknown));
 }
 
 const listMisfits = (old: ResourceChange, change: ResourceChange) =>

@@ -13,7 +13,9 @@ export interface Block {
 }
 
 /** JSON does not tell a label from an attribute, so it takes a list of how many labels each block has. */
-const LABELS = new Map(Object.entries({ provider: 1, variable: 1, locals: 0, resource: 2, data: 2, module: 1 }));
+const LABELS = new Map(
+  Object.entries({ provider: 1, variable: 1, output: 1, locals: 0, resource: 2, data: 2, ephemeral: 2, module: 1 }),
+);
 
 /** A configuration or variable file, in either syntax, as one block. */
 export function readSource(name: string, text: string): Block {

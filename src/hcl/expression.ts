@@ -48,7 +48,7 @@ export const callsIn = (expression: Expression): string[] => [
   ...partsOf(expression).flatMap(callsIn),
 ];
 
-function partsOf(expression: Expression): Expression[] {
+export function partsOf(expression: Expression): Expression[] {
   switch (expression.kind) {
     case 'literal':
     case 'name':

@@ -19,7 +19,7 @@ export type { AzureReader } from '../azure/reader.js';
 export type { Resource } from '../azure/resources.js';
 export type { RoleAssignment } from '../azure/roles.js';
 export type { DeletedResource, Sku } from '../azure/soft-deleted.js';
-export { type Diagnostic, hasCode, mentions } from '../diagnostics/diagnostic.js';
+export { type Diagnostic, hasCode, mentions, subjectOf } from '../diagnostics/diagnostic.js';
 export { type Lock, readLock } from '../diagnostics/lock.js';
 export { ARM_TYPES, type AzureObject, type DeclaredGrant, type Holding, type IdPair } from '../providers/adapter.js';
 export {
@@ -50,6 +50,7 @@ export {
   findChange,
   findDeclaration,
   isUnknown,
+  listConfigured,
   type Plan,
   type ResourceChange,
 } from '../terraform/plan.js';

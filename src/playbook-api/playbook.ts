@@ -53,6 +53,10 @@ export interface Suspect {
   error?: Diagnostic;
   /** That error, which a playbook knew, left it tainted, and the retry would delete it and make it again. */
   isHalfMade?: boolean;
+  /** That error was an update's. These are its attributes that Azure does not show, and that the retry would not send. */
+  unsent?: string[];
+  /** `--heal-finish` names it, so the error was an earlier run's. */
+  isNamed?: boolean;
   /** It failed or was imported in this run. */
   isTouched: boolean;
   /** The command is an apply whose targets cover it. */
@@ -94,6 +98,8 @@ export interface Repair extends Basis {
   isBeyondPlan?: boolean;
   /** Other playbooks whose `--heal-allow` covers it. Built-in playbooks only. */
   alsoAllowedBy?: string[];
+  /** The playbook that a new run would meet this failure with, where that is another. A stop names that one's permit. */
+  foundNextBy?: string;
   /** No plan can list it, since it answers what befalls the apply itself. */
   cannotBeListed?: boolean;
   /** Only a yes permits it, or `--heal-allow=ID:NAME` with this name. The bare id does not, nor does any mode. */

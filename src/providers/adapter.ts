@@ -1,6 +1,6 @@
 import type { PimFamily } from '../azure/pim.js';
 import type { SignIn } from '../azure/sign-in.js';
-import type { Attributes, ResourceChange } from '../terraform/plan.js';
+import type { Attributes, Plan, ResourceChange } from '../terraform/plan.js';
 
 export const ARM_TYPES = {
   application: 'Microsoft.Solutions/applications',
@@ -69,8 +69,8 @@ export interface ForcedUpdate {
   isHarmless?: boolean;
   /** The update is the same request as the create, so it can finish one that failed. */
   finishesCreate?: boolean;
-  /** What the update would leave out of the last deployment, or of the create. */
-  findGap?(attributes: Attributes, isCreate: boolean): string | undefined;
+  /** What the update would leave out of the last deployment, or of the create. `configured` has the write-only arguments too. */
+  findGap?(attributes: Attributes, isCreate: boolean, configured: readonly string[]): string | undefined;
 }
 
 /** All that tf knows of one provider. */
@@ -83,8 +83,14 @@ export interface Adapter {
   importNeedsPlan?(type: string): boolean;
   /** From the id that an error or Azure gave. Undefined where tf does not know what the importer takes. */
   toImportId(type: string, id: string | undefined, planned?: ResourceChange): string | undefined;
-  /** Attributes that an import leaves unset, and that the provider can neither read nor update. */
+  /** Attributes that an import leaves unset, and that the provider cannot read. An update of them alone fails, or does harm. */
   unreadOnImport?(type: string): string[];
+  /** The attributes of an import's update that would not change, if state had the configured value of each unread one. */
+  listSideEffects?(update: ResourceChange, plan: Plan): string[];
+  /** Whether this update sends the values that state holds, and not the configured ones. */
+  sendsStateValues?(update: ResourceChange): boolean;
+  /** A planned value as state holds it. */
+  toState?(this: void, attribute: string, value: unknown): unknown;
   /** The attribute that holds a grant's principal, then any other that may be made from it and force a replacement. */
   principalAttributes: string[];
   forcedUpdate?(type: string): ForcedUpdate | undefined;

@@ -1,12 +1,12 @@
 import { sameId } from '../azure/ids.js';
 import { parseAddress } from '../support/address.js';
-import { type Attributes, findChange, findDeclaration, type Plan, type ResourceChange } from '../terraform/plan.js';
+import { type Attributes, findChange, listConfigured, type Plan, type ResourceChange } from '../terraform/plan.js';
 import type { Instance } from '../terraform/state.js';
 import type { Adapter, AzureObject, ForcedUpdate } from './adapter.js';
 import { azapi } from './azapi.js';
 import { azuread } from './azuread.js';
 import { azurerm } from './azurerm.js';
-import { asRecord, listIdPairs } from './values.js';
+import { listIdPairs } from './values.js';
 
 export const ADAPTERS: readonly Adapter[] = [azurerm, azapi, azuread];
 
@@ -41,7 +41,7 @@ export async function findImportId(
   return toImportId(type, id, plan && findChange(plan, address));
 }
 
-/** What an import action should `settle`. */
+/** What every import of this type settles: state gets their configured values directly. */
 export const unreadOnImport = (type: string): string[] => adapterOf(type)?.unreadOnImport?.(type) ?? [];
 
 /** The attribute that holds a grant's principal, then any other that may be made from it and force a replacement. */
@@ -55,9 +55,7 @@ export const isLocal = (type: string, attribute: string): boolean => adapterOf(t
 
 /** The arguments that this update sends, though the plan does not hold their values. */
 export function listWriteOnly(update: ResourceChange, plan: Plan): string[] {
-  const expressions = Object.entries(findDeclaration(plan, update.address)?.expressions ?? {});
-  const configured = expressions.filter(([, one]) => asRecord(one).constant_value !== null).map(([name]) => name);
-  return adapterOf(update.type)?.listWriteOnly?.(update, configured) ?? [];
+  return adapterOf(update.type)?.listWriteOnly?.(update, listConfigured(plan, update.address)) ?? [];
 }
 
 function describe(type: string, values: Attributes): AzureObject {

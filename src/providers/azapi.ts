@@ -1,7 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isResourceId, sameId, toArmId } from '../azure/ids.js';
 import { isRecord } from '../support/json.js';
 import { asString } from '../support/values.js';
-import { type Attributes, isUnknown } from '../terraform/plan.js';
+import {
+  type Attributes,
+  changedAttributes,
+  holdsMark,
+  isUnknown,
+  listConfigured,
+  type Plan,
+  type ResourceChange,
+} from '../terraform/plan.js';
 import { type Adapter, ARM_TYPES, type DeclaredGrant, type ForcedUpdate, type IdPair } from './adapter.js';
 import { AZAPI_SIGN_IN_ARGUMENTS, readAzapiSignIn } from './azapi-sign-in.js';
 import { asRecord, blocksIn, hasSystemIdentity, openObject, toIdPair } from './values.js';
@@ -9,8 +18,16 @@ import { asRecord, blocksIn, hasSystemIdentity, openObject, toIdPair } from './v
 /** The one type that owns an ARM resource. The others patch one, call an action, or write to a data plane. */
 const RESOURCE = 'azapi_resource';
 
-const LOCAL =
-  /^(?:output|response_export_values|schema_validation_enabled|ignore_(?:casing|missing_property|null_property)|locks|retry|timeouts)$/;
+/** A change of these alone sends no request. */
+const SKIPS_REQUEST = /^(?:retry|timeouts|(?:create|read|delete)_(?:headers|query_parameters))$/;
+
+/** They steer the provider, so Azure has none of them. */
+const SETTINGS = [
+  ...['response_export_values', 'schema_validation_enabled', 'locks', 'retry', 'timeouts', 'list_unique_id_property'],
+  ...['casing', 'missing_property', 'null_property', 'other_items_in_list'].map((name) => `ignore_${name}`),
+  ...['replace_triggers_refs', 'replace_triggers_external_values'],
+  ...['create', 'read', 'update', 'delete'].flatMap((verb) => [`${verb}_headers`, `${verb}_query_parameters`]),
+];
 
 /**
  * Other exports make `output` unknown, and azapi then sends the configured body whole. Blanking `body` would not do:
@@ -25,12 +42,16 @@ const OTHER_EXPORTS: ForcedUpdate = {
   isSentBy: (update) => isUnknown(update, 'output'),
   isHarmless: true,
   finishesCreate: true,
-  findGap(attributes, isCreate) {
+  findGap(attributes, isCreate, configured) {
     const isSet = (name: string) => Object.keys(asRecord(attributes[name])).length > 0;
     if (isSet('sensitive_body_version'))
       return 'An update would leave out the parts of sensitive_body whose version has not changed.';
-    const own = isCreate && ['create_headers', 'create_query_parameters'].find(isSet);
-    return own ? `An update would not send its ${own}.` : undefined;
+    if (configured.includes('ignore_body_changes'))
+      return 'An update would take what ignore_body_changes names from Azure, and not from the configuration.';
+    const isCreateOnly = (name: string) =>
+      isSet(`create_${name}`) && !isDeepStrictEqual(attributes[`create_${name}`], attributes[`update_${name}`]);
+    const own = isCreate && ['headers', 'query_parameters'].find(isCreateOnly);
+    return own ? `An update would not send its create_${own}.` : undefined;
   },
 };
 
@@ -68,7 +89,18 @@ export const azapi: Adapter = {
   },
   principalAttributes: ['body', 'name', 'replace_triggers_external_values'],
   forcedUpdate: (type) => (type === RESOURCE ? OTHER_EXPORTS : undefined),
-  isLocal: (attribute) => LOCAL.test(attribute),
+  isLocal: (attribute) => attribute === 'output' || SETTINGS.includes(attribute),
+  unreadOnImport: (type) => (type === RESOURCE ? SETTINGS : []),
+  listSideEffects,
+  // After an import that is the body as azapi's schema knows it, which can lack a configured property.
+  sendsStateValues: (update) =>
+    update.type === RESOURCE &&
+    !isUnknown(update, 'output') &&
+    changedAttributes(update).some((name) => !SKIPS_REQUEST.test(name)),
+  toState: (attribute, value) =>
+    value !== null && /^re(?:sponse_export|place_triggers_external)_values$/.test(attribute)
+      ? { value, type: typeOf(value) }
+      : value,
   // A secret that is due to be sent makes `output` unknown, and shows in no other way.
   listWriteOnly: (update, configured) =>
     configured.filter((name) => name === 'sensitive_body' && isUnknown(update, 'output')),
@@ -80,6 +112,29 @@ const splitType = (values: Attributes): (string | undefined)[] => asString(value
 
 /** State, unlike a plan, wraps a value of no fixed type as `{value, type}`. */
 const unwrap = (stored: unknown): unknown => (isRecord(stored) && 'value' in stored ? stored.value : stored);
+
+function typeOf(value: unknown): unknown {
+  if (Array.isArray(value)) return ['tuple', value.map(typeOf)];
+  if (isRecord(value))
+    return ['object', Object.fromEntries(Object.entries(value).map(([key, one]) => [key, typeOf(one)]))];
+  if (value === null) return 'dynamic';
+  return { string: 'string', boolean: 'bool' }[typeof value as string] ?? 'number';
+}
+
+/** Exports of nothing make `output` unknown, and so have the body sent, though Azure has every value in it. */
+function listSideEffects(update: ResourceChange, plan: Plan): string[] {
+  const { before, after, after_unknown: unknown } = update.change;
+  const exportsNothing = isDeepStrictEqual(after?.response_export_values, []);
+  const sendsMore = listConfigured(plan, update.address).some((name) =>
+    /^(?:sensitive_body|ignore_body_changes)$/.test(name),
+  );
+  const holds = (whole: unknown, part: unknown): boolean =>
+    isRecord(part)
+      ? Object.entries(part).every(([key, inner]) => holds(asRecord(whole)[key], inner))
+      : (part === null && after?.ignore_null_property === true) || isDeepStrictEqual(whole ?? null, part);
+  const isKnown = !holdsMark(asRecord(unknown).body);
+  return exportsNothing && !sendsMore && isKnown && holds(before?.body, after?.body) ? ['output', 'body'] : [];
+}
 
 function buildId(values: Attributes): string | undefined {
   const [armType = ''] = splitType(values);

@@ -1,3 +1,5 @@
+import { type Diagnostic, mentions } from '../diagnostics/diagnostic.js';
+import { operationOf, providerWords } from '../diagnostics/operation.js';
 import type { ResourceChange } from '../terraform/plan.js';
 import { objectInPlan } from './adapters.js';
 
@@ -16,7 +18,7 @@ const HOLDS_NO_DATA = new Set([
  */
 export const isDisposable = (type: string): boolean => HOLDS_NO_DATA.has(type);
 
-/** Whether a write that failed for any reason can be sent again: ARM addresses an object by name, so it makes no twin. */
+/** Whether a write that failed for a reason that tf does not know can be sent again: it is ARM's, and runs no script. */
 export function isRepeatable(change: ResourceChange): boolean {
   const runsScript =
     /_(?:action|run_command|deployment_script_\w+)$/.test(change.type) ||
@@ -24,6 +26,27 @@ export function isRepeatable(change: ResourceChange): boolean {
   return /^(?:azurerm|azapi)_/.test(change.type) && !runsScript;
 }
 
+/** An action, such as a restart or the making of a new key, runs each time that it is sent. One that sets or lists does no harm. */
+export const wouldRunTwice = (type: string, { text }: Diagnostic): boolean =>
+  type === 'azapi_resource_action' && !/\b(?:PUT|PATCH|DELETE|Put|Patch|Delete) "?https:|\/list\w*\b/.test(text);
+
 /** A delete that failed on this has taken the object out of a refresh's sight, and left it soft-deleted. */
 export const isFailedPurge = ({ text }: { text: string }): boolean =>
   /\bpurg(?:ing|e of)\b|performing \w*Purge/i.test(text);
+
+/** Whether an ephemeral resource of this type only reads. Any other may generate a new value each time that it is opened. */
+export const onlyReads = (type: string): boolean =>
+  /^azurerm_key_vault_(?:secret|certificate)$|^tls_public_key$/.test(type);
+
+const NO_ANSWER =
+  /time[- ]?out|timed out|deadline|cancel|\bEOF\b|connection|broken pipe|GOAWAY|\b5\d\d\b|internal|unavailable|bad gateway|misbehaving|host is down|closed/i;
+const AFTER_THE_WRITE = /\b(?:poll|wait)ing\b|was present, but now absent/i;
+
+/** Whether the write that failed with this error may have been carried out all the same. */
+export function mayHaveLanded(error: Diagnostic): boolean {
+  if (mentions(error, 'checking for presence of existing', 'checking for existing')) return false;
+  if (AFTER_THE_WRITE.test(providerWords(error)) || operationOf(error) === 'read') return true;
+  const { status, text } = error;
+  if (status === null) return NO_ANSWER.test(text);
+  return status < 400 || status >= 500 || status === 408 || status === 499;
+}

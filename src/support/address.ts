@@ -21,6 +21,12 @@ export function parseAddress(address: string): Address {
   return { modules, mode: isData ? 'data' : 'managed', type, name };
 }
 
+/** The module instances around an instance, outermost first: `module.a[0]`, then `module.a[0].module.b`. */
+export function listModuleInstances(address: string): string[] {
+  const steps = address.matchAll(new RegExp(String.raw`module\.${NAME}(?:${KEY})?\.`, 'guy'));
+  return [...steps].map((step) => address.slice(0, step.index + step[0].length - 1));
+}
+
 /** The address of the block that declares this instance. */
 export const withoutKeys = (address: string): string => address.replace(new RegExp(KEY, 'gu'), '');
 

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { ADDRESS, parseAddress } from '../support/address.js';
 import type { Plan, ResourceChange } from './plan.js';
 
@@ -15,6 +16,9 @@ const REPLACE = ['delete', 'create'];
 const HEADING = new RegExp(String.raw`^ {1,2}# (${ADDRESS})(?: \(deposed object (\w+)\))? (.*)`, 'u');
 // `      ~ tags = {`, one level inside a resource.
 const CHANGED_ATTRIBUTE = /^ {4,6}(?:[-+~]|[-+]\/[-+]) "?([\w-]+)/;
+
+// Anything further in, or the end of a value that took several lines.
+const REST_OF_ATTRIBUTE = /^ {9}|^ {8}(?:[}\])]|EOT)/;
 
 const HEADINGS: [words: RegExp, actions: string[], reason?: string][] = [
   [/^will be created/, ['create']],
@@ -45,10 +49,18 @@ const JSON_REASONS: Record<string, string> = {
   replace_triggered_by: 'replace_by_triggers',
 };
 
-/** Reads a printed plan as an outline: a plan with its addresses and actions, and no values. */
+/** The outline of what `terraform plan` printed. */
+export function readOutline(text: string): Plan | undefined {
+  const reader = new OutlineReader();
+  for (const line of stripVTControlCharacters(text).split(/\r?\n/)) reader.readLine(line);
+  return reader.finish({ hasApplied: false });
+}
+
+/** Reads a printed plan as an outline: a plan with its addresses and actions, and its values only as text. */
 export class OutlineReader {
   readonly #changes: ResourceChange[] = [];
   #current: ResourceChange | undefined;
+  #attributeLines: string[] | undefined;
   #actionCount = 0;
   #changesOutputs = false;
   #hasEnded = false;
@@ -71,7 +83,10 @@ export class OutlineReader {
       this.#current.change.importing = {};
     }
     const attribute = CHANGED_ATTRIBUTE.exec(line)?.[1];
-    if (attribute) (this.#current.printedAttributes ??= []).push(attribute);
+    if (attribute) this.#attributeLines = (this.#current.printedLines ??= {})[attribute] ??= [];
+    else if (line && !REST_OF_ATTRIBUTE.test(line)) this.#attributeLines = undefined;
+    // Terraform lines up the equals signs of whichever attributes it prints.
+    if (line) this.#attributeLines?.push(line.replace(/(?<=\S) +=/, ' ='));
   }
 
   readJson({ type, change, outputs, '@message': message = '' }: JsonLine): void {

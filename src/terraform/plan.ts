@@ -22,8 +22,8 @@ export interface ResourceChange {
   type: string;
   deposed?: string;
   action_reason?: string;
-  /** In an outline, the attributes that were printed as changing. */
-  printedAttributes?: string[];
+  /** In an outline, the lines of each attribute that was printed as changing. Under `-json` there are none. */
+  printedLines?: Record<string, string[]>;
   /** Planned from a made-up block, in which the provider writes `[]` where it would leave a new block's list unset. */
   hasStandIn?: boolean;
   change: Transition;
@@ -114,6 +114,11 @@ export function findAction(plan: Plan, address: string): ActionName | undefined 
 export const isUnknown = ({ change }: ResourceChange, attribute: string): boolean =>
   (change.after_unknown as Attributes | undefined)?.[attribute] === true;
 
+/** Whether `after_unknown` or `after_sensitive`, or a part of either, marks anything. */
+export function holdsMark(marks: unknown): boolean {
+  return marks === true || (typeof marks === 'object' && marks !== null && Object.values(marks).some(holdsMark));
+}
+
 /** The attributes that an update gives another value. */
 export function changedAttributes(resource: ResourceChange): string[] {
   const { before, after } = resource.change;
@@ -130,6 +135,13 @@ export function findDeclaration(plan: Plan, address: string): ConfiguredResource
   return findModule(plan, modules)?.resources?.find(
     (block) => block.mode === mode && block.type === type && block.name === name,
   );
+}
+
+/** The arguments that the configuration may set. One that is written as `null` or `[]` sets nothing. */
+export function listConfigured(plan: Plan, address: string): string[] {
+  const expressions = Object.entries(findDeclaration(plan, address)?.expressions ?? {}) as [string, Expression][];
+  const isUnset = ({ constant_value: value }: Expression) => value === null || isDeepStrictEqual(value, []);
+  return expressions.filter(([, expression]) => !isUnset(expression)).map(([name]) => name);
 }
 
 export const changesOutputs = (plan: Plan): boolean =>

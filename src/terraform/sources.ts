@@ -71,6 +71,15 @@ export class Sources {
     );
   }
 
+  /** Whether a create of this instance runs a provisioner. In JSON those are an attribute, and all of them count. */
+  hasCreateProvisioner(address: string): boolean {
+    const runsOnCreate = ({ type, attributes }: Block) =>
+      type === 'provisioner' && !JSON.stringify(attributes.get('when') ?? '').includes('"destroy"');
+    return this.declarationsOf(address).some(
+      ({ attributes, blocks }) => attributes.has('provisioner') || blocks.some(runsOnCreate),
+    );
+  }
+
   /** The folder of the module that declares an instance, from the working directory. Module calls may share one. */
   folderOf(address: string): string {
     const key = parseAddress(address).modules.join('.');

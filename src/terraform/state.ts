@@ -12,6 +12,7 @@ interface StoredInstance {
   status?: string;
   attributes?: Record<string, unknown>;
   dependencies?: string[];
+  create_before_destroy?: boolean;
   sensitive_attributes?: { type: string; value: string | { value: string | number } }[][];
 }
 
@@ -44,6 +45,8 @@ export interface Instance {
   attributes: Readonly<Record<string, unknown>>;
   /** The blocks that it depended on when it was last applied. */
   dependsOn: readonly string[];
+  /** It has `create_before_destroy`, or something that depends on it has. */
+  isCreatedFirst: boolean;
 }
 
 interface Entry {
@@ -277,5 +280,6 @@ function describe(resource: StoredResource, stored: StoredInstance): Instance {
     isTainted: status === 'tainted',
     attributes,
     dependsOn,
+    isCreatedFirst: stored.create_before_destroy === true,
   };
 }

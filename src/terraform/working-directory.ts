@@ -3,6 +3,7 @@ import { join, relative, resolve, sep } from 'node:path';
 import type { Veto } from '../diagnostics/vetoes.js';
 import { parseAddress } from '../support/address.js';
 import type { Command } from '../support/shell.js';
+import { findChangedFile } from './changed-files.js';
 import type { Client } from './client.js';
 import { Dependencies } from './dependencies.js';
 import { isMirrorFaithful } from './mirror.js';
@@ -12,12 +13,14 @@ import { type PlanArchive, readPlanArchive } from './plan-archive.js';
 import type { Plan } from './plan.js';
 import { printCommand } from './printed-command.js';
 import type { Sources } from './sources.js';
+import { type Call, Tracer } from './tracer.js';
 import { findUnsavedState } from './unsaved-state.js';
 
 /** What the files of the user's directory tell, without running terraform. */
 export class WorkingDirectory {
   readonly origin: Origin;
   readonly #dependencies = new WeakMap<Plan, Dependencies>();
+  readonly #tracers = new WeakMap<Plan, Tracer>();
   #planArchive: PlanArchive | null | undefined;
   #writtenAt = new Map<string, number>();
   #watchedSince = 0;
@@ -82,6 +85,17 @@ export class WorkingDirectory {
     return dependencies;
   }
 
+  tracerOf(plan: Plan): Tracer {
+    const tracer = this.#tracers.get(plan) ?? new Tracer(this.sources, plan.variables);
+    this.#tracers.set(plan, tracer);
+    return tracer;
+  }
+
+  findChangedFile(call: Call): string | undefined {
+    const path = findChangedFile(call);
+    return path && (relative(this.client.invocation.line.directory, path) || '.');
+  }
+
   blockOf(address: string): string {
     const { type, name } = parseAddress(address);
     return `${this.sources.folderOf(address)} ${type}.${name}`;
@@ -89,6 +103,10 @@ export class WorkingDirectory {
 
   findNamesakes(address: string, name: string): string[] {
     return findNamesakes(this.sources, address, name);
+  }
+
+  hasCreateProvisioner(address: string): boolean {
+    return this.sources.hasCreateProvisioner(address);
   }
 
   isMirrorFaithful(): boolean {

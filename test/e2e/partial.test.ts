@@ -85,3 +85,20 @@ test('a blocked resource keeps its deposed object, and what that depends on', as
   expect(objects.filter(({ deposed }) => deposed).map(({ attributes }) => attributes.id)).toEqual(ids);
   expect(existsSync(bed.path('last'))).toBe(true);
 });
+
+test('a partial heal keeps the old half of a move while the update of its user is refused', async ({ bed }) => {
+  const old = data('old', 'lifecycle {\ncreate_before_destroy = true\n}');
+  const user = (name) => connector('user', `tags = { uses = terraform_data.${name}.id }`);
+  bed.configure(old + user('old'));
+  await bed.arrange(APPLY);
+  flaky(bed, data('new') + user('new'));
+  refuseWrites(bed, /user$/, [403, 'RequestDisallowedByPolicy', "Resource 'user' was disallowed by policy."], 9);
+
+  const { stderr } = exited(await bed.tf(APPLY), 1);
+
+  expect(Object.keys(bed.state()), stderr).toContain('terraform_data.old');
+  expect(bed.journal()[0].partial).toEqual({
+    done: ['terraform_data.flaky'],
+    left: [{ address: at('user') }, { address: 'terraform_data.old', behind: at('user') }],
+  });
+});

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { toDiagnostic } from '../../src/diagnostics/diagnostic.js';
 import { findExcess as gate } from '../../src/engine/gate/gate.js';
 import { Ledger } from '../../src/engine/ledger.js';
-import { NO_DEPENDENCIES as dependencies } from '../support/fake-directory.js';
+import { NO_CALLS, NO_DEPENDENCIES as dependencies } from '../support/fake-directory.js';
 import { ORIGIN, toState } from '../support/fake-terraform.js';
 
 const SEED = { seed: 3, numRuns: 500 };
@@ -14,11 +15,12 @@ const ACTIONS = {
   replace: ['delete', 'create'],
 };
 
-const failed = (operation) => ({ kind: 'failed', operation, error: { summary: 'No.' } });
+const failed = (operation) => ({ kind: 'failed', operation, error: toDiagnostic({ summary: 'No.' }) });
 const EFFECTS = {
   startedCreating: [failed('create'), { kind: 'recognised' }],
   unknownError: [failed('create')],
   failedUpdate: [failed('update'), { kind: 'recognised' }],
+  checkedUpdate: [failed('update'), { kind: 'recognised' }, { kind: 'unsent', attributes: [] }],
   created: [{ kind: 'created' }],
   updated: [{ kind: 'updated' }],
   unsure: [{ kind: 'unsure' }],
@@ -41,6 +43,8 @@ const findExcess = (approved, candidate, history, more) =>
     role: 'stage',
     history,
     dependencies,
+    tracer: NO_CALLS,
+    findChangedFile: () => undefined,
     ...more,
   });
 
@@ -81,8 +85,8 @@ test.for([
   ['one whose error nobody knows', change('create'), change('replace', tainted), ['unknownError'], false],
   [
     'an unknown error of an ARM create',
-    change('create'),
-    change('create', { type: 'azurerm_a' }),
+    create({ v: 1, name: 'a' }),
+    change('create', { type: 'azurerm_a', after: { v: 1, name: 'a' } }),
     ['unknownError'],
     true,
   ],
@@ -106,7 +110,7 @@ test.for([
     'a failed update starts from what it left',
     update({ t: { a: 0, b: 0 } }, { t: { a: 1, b: 1 } }),
     update({ t: { a: 1, b: 0 } }, { t: { a: 1, b: 1 } }),
-    ['failedUpdate'],
+    ['checkedUpdate'],
     true,
   ],
   [
@@ -198,13 +202,22 @@ test('-auto-approve covers any delete but one that the repair caused', () => {
   expect(excessOver(planOf(change('no-op')))).toHaveLength(1);
 });
 
-test('a failed update is unfinished without its password, which a refresh cannot show to be missing', () => {
-  const approved = update({ tag: 0, password: 'old' }, { tag: 1, password: 'new' });
-  const candidate = update({ tag: 0, password: 'new' }, { tag: 1, password: 'new' });
-  const rules = () => findExcess(planOf(approved), planOf(candidate), history('failedUpdate')).map(({ rule }) => rule);
-  expect(rules()).toEqual([]);
-  candidate.change.after_sensitive = { password: true };
-  expect(rules()).toEqual(['failed-update-planned']);
+test('a failed update is unfinished until each attribute is planned again, or known to be in Azure', () => {
+  const approved = update({ tag: 0, zip: 'old' }, { tag: 1, zip: 'new' });
+  const rules = (before, ledger) =>
+    findExcess(planOf(approved), planOf(update(before, { tag: 1, zip: 'new' })), ledger).map(({ rule }) => rule);
+  expect(rules({ tag: 0, zip: 'old' }, history('failedUpdate'))).toEqual([]);
+  expect(rules({ tag: 0, zip: 'new' }, history('checkedUpdate'))).toEqual([]);
+  expect(rules({ tag: 0, zip: 'new' }, history('failedUpdate'))).toEqual(['failed-update-planned']);
+
+  const ledger = history('failedUpdate');
+  ledger.append([
+    { kind: 'unsent', address: 'a.a', attributes: ['zip'] },
+    { kind: 'patched', address: 'a.a', attribute: 'zip' },
+  ]);
+  expect(rules({ tag: 0, zip: null }, ledger)).toEqual([]);
+  // The provider suppresses the difference, so blanking it did not help.
+  expect(rules({ tag: 0, zip: 'new' }, ledger)).toEqual(['failed-update-planned']);
 });
 
 test('adopting never fills a password, which Azure would not have shown, and never prints one', () => {

@@ -3,7 +3,7 @@ import { A, B, failing, orphaned, runHeal } from '../support/engine.js';
 import { playbook } from '../support/fake-playbooks.js';
 import { LOCKED } from '../support/fake-terraform.js';
 
-const two = (a, b) => ({ config: { [A]: {}, [B]: {} }, fails: { [A]: a, [B]: b } });
+const two = (a, b) => ({ config: { [A]: {}, [B]: { name: 'b' } }, fails: { [A]: a, [B]: b } });
 
 test('a success is left as it is, and is not journalled', async () => {
   const { record, steps, journal } = await runHeal(failing());
@@ -27,12 +27,6 @@ test('a failure while planning is retried with a full refresh', async () => {
   const { end, steps } = await runHeal({ ...failing(), planFails: ['busy', 'busy'] });
   expect(end).toBe('healed');
   expect(steps).toEqual(['wait', 'plan', 'show errors', 'wait', 'plan', `apply create ${A}`]);
-});
-
-test('a locked state runs the same command again, whatever the holder wrote', async () => {
-  const duringWait = ({ terraform }) => terraform.serial++;
-  const { end, steps } = await runHeal({ ...failing(), planFails: [LOCKED], duringWait });
-  expect([end, steps]).toEqual(['healed', ['wait', 'rerun']]);
 });
 
 test('a backend out of reach runs the same command again, but only if the command never began', async () => {

@@ -81,7 +81,7 @@ test.for([
   ['an update of what its undeleted object was made on', ['update', 'delete'], {}, { [B]: [A] }, true],
   ['an update of what was made on its undeleted object', ['update', 'delete'], {}, { [A]: [B] }, true],
   ['an update of what it needs', ['update', 'update'], { [B]: [A] }, { [B]: [A] }, false],
-  ['a delete that has nothing to do with it', ['delete', 'delete'], {}, {}, false],
+  ['a begun delete that has nothing to do with it', ['delete', 'delete'], {}, {}, false],
 ])('beside a blocked address, %s is held: $4', ([, [action, blockedAction], needs, uses, isHeld]) => {
   const blocked = `${B}[1]`;
   const resources = [[A], [B, 1]].map(([address, key]) => ({
@@ -91,7 +91,19 @@ test.for([
   const held = findHeld([blocked], [A, blocked], {
     plan: { resource_changes: [planned(action, A), planned(blockedAction, blocked)] },
     state: new State(JSON.stringify({ resources })),
+    newDeletes: new Set(),
     dependencies: { blocksBehind: (address) => new Set(needs[address.replace('[1]', '')]) },
   });
   expect(held).toEqual(isHeld ? [{ address: A, behind: blocked }] : []);
+});
+
+test('a partial heal leaves each delete that terraform had not begun, and lists it', async () => {
+  const { applies, record } = await runHeal({
+    config: { [A]: { size: 1 }, [B]: { size: 1 }, [C]: { name: 'new' } },
+    state: { [C]: { name: 'old' } },
+    fails: { [A]: ['busy'], [B]: ['hopeless'] },
+    dependsOn: { [C]: [A] },
+    playbooks,
+  });
+  expect([applies, record.partial.left]).toEqual([[`apply create ${A}`], [{ address: B }, { address: C, behind: B }]]);
 });

@@ -13,7 +13,6 @@ testPlaybook('inconsistent-result', {
     'another cloud': inconsistent('aws_subnet.a'),
   },
   verdicts: {
-    'waits for a type named by its id': { log: inconsistent('azurerm_subnet.a'), actions: ['wait'] },
-    'refuses a type with server-made ids': { log: inconsistent('azuread_application.a'), refusal: 'a second one' },
+    waits: { log: inconsistent('azurerm_subnet.a'), actions: ['wait'] },
   },
 });

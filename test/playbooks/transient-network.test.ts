@@ -4,10 +4,6 @@ import { testPlaybook } from '../support/playbook-tester.js';
 const failing = (cause, address = 'azurerm_subnet.a') =>
   printError(address, `creating it: Put "https://localhost/a": ${cause}`);
 
-const ACTION = 'azapi_resource_action.a';
-const acting = (request) =>
-  printError(ACTION, 'Failed to perform action', { detail: `${request} RESPONSE 504: 504 Gateway Timeout` });
-
 testPlaybook('transient-network', {
   matches: {
     'a reset': failing('read tcp: connection reset by peer'),
@@ -58,20 +54,5 @@ testPlaybook('transient-network', {
   },
   verdicts: {
     'tries a few times': { log: failing('EOF'), actions: [{ kind: 'wait', retries: 3 }] },
-    'does not repeat an action that may have run': {
-      log: acting('POST https://localhost/subscriptions/a/regenerateKey'),
-      run: { elapsed: new Map([[ACTION, 0]]) },
-      refusal: 'may have run',
-    },
-    'repeats an action that only sets a value': {
-      log: acting('PATCH https://localhost/subscriptions/a'),
-      run: { elapsed: new Map([[ACTION, 0]]) },
-      actions: [{ kind: 'wait' }],
-    },
-    'does not repeat a create in the directory': {
-      log: failing('EOF', 'azuread_group.a'),
-      run: { elapsed: new Map([['azuread_group.a', 0]]) },
-      refusal: 'a second object',
-    },
   },
 });

@@ -141,15 +141,54 @@ describe('any other resource', () => {
       ...options,
     });
 
-  test("is imported when only the provider's own settings differ", async () => {
-    const run = await adopt({ schema_validation_enabled: false, ignore_null_property: true });
-    expect([run.end, run.applies]).toEqual(['healed', [`apply import ${A}`]]);
-    const [{ action, stays }] = run.record.changes;
-    expect([action.id, stays]).toEqual([`${id}?api-version=2024-05-01`, undefined]);
+  const TELEMETRY = { create_headers: { 'User-Agent': 'avm' }, update_headers: { 'User-Agent': 'avm' } };
+
+  test.for([[{ schema_validation_enabled: false, locks: ['a'] }], [{ ...TELEMETRY, response_export_values: [] }]])(
+    "is imported with no update when only the provider's own settings differ: %j",
+    async ([settings]) => {
+      const run = await adopt(settings);
+      expect([run.end, run.applies]).toEqual(['healed', ['apply']]);
+      expect(run.record.changes.flatMap(({ action }) => action.attribute ?? []).sort()).toEqual(
+        Object.keys(settings).sort(),
+      );
+      const [{ action, stays }] = run.record.changes;
+      expect([action.id, stays]).toEqual([`${id}?api-version=2024-05-01`, undefined]);
+    },
+  );
+
+  test('is not sent as it was imported where a setting cannot be given to state', async () => {
+    const run = await adopt({ setting_of_next_year: true });
+    expect([run.applies, run.record.stop.details]).toEqual([[], [expect.stringContaining('as it was imported')]]);
   });
 
   test.for([
-    ['body.properties.dns', { response_export_values: [] }, {}],
+    ['headers that an update sends too', TELEMETRY, {}, [RESEND]],
+    ['headers of its own', { create_headers: TELEMETRY.create_headers }, {}, []],
+    ['ignore_body_changes', {}, { ignore_body_changes: { constant_value: ['properties.size'] } }, []],
+    ['an empty ignore_body_changes', {}, { ignore_body_changes: { constant_value: [] } }, [RESEND]],
+  ])('whose failed create has %s ends in $3', async ([, more, written, applies]) => {
+    const config = { [A]: values({ size: 2 }, more) };
+    const run = await heal({ config, arguments: written, fails: { [A]: [busy(200, 'tainted')] } });
+    expect(run.applies).toEqual(applies);
+  });
+
+  test.for([
+    ['create', { fails: { [A]: [busy(200, 'tainted')] } }],
+    ['update', failedUpdate],
+  ])('whose %s failed under safe is finished by the printed flag, and never replaced', async ([, options]) => {
+    const { record, terraform } = await heal({ ...options, settings: { mode: 'safe' } });
+    expect([record.stop.next, record.findings.at(-1).commands]).toEqual([
+      `Plan again and apply with --heal-finish=${A}.`,
+      [],
+    ]);
+    const config = options.config ?? terraform.config;
+    const later = { config, state: terraform.resources, remote: options.afterPlan };
+    const run = await heal({ ...later, settings: { mode: 'safe', finish: [A] } });
+    expect([run.end, run.applies.filter((line) => line !== 'apply')]).toEqual(['healed', [RESEND]]);
+  });
+
+  test.for([
+    ['body.properties.dns', { response_export_values: ['properties.size'] }, {}],
     ['sensitive_body', {}, { arguments: { sensitive_body: { references: ['var.key'] } } }],
   ])('is not imported when the update that follows would overwrite its %s', async ([name, more, options]) => {
     const run = await adopt(more, options);

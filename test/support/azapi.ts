@@ -8,7 +8,7 @@ export const APPLICATION_TYPE = 'Microsoft.Solutions/applications@2021-07-01';
 export const azapiValues = (type, parent, name, body = {}, more = {}) => ({
   ...{ type, parent_id: parent, name, body, identity: [], location: null, tags: null },
   ...{ ignore_casing: false, ignore_missing_property: true, ignore_null_property: false },
-  ...{ schema_validation_enabled: true, response_export_values: null, sensitive_body_version: null },
+  ...{ schema_validation_enabled: true, locks: null, response_export_values: null, sensitive_body_version: null },
   ...{ replace_triggers_refs: null, replace_triggers_external_values: null },
   ...{ create_headers: null, create_query_parameters: null, update_headers: null, update_query_parameters: null },
   ...more,

@@ -18,7 +18,7 @@ import { directoryWith } from './scratch.js';
 export const [A, B, C] = ['a', 'b', 'c'].map((name) => `azurerm_thing.${name}`);
 
 const SETTINGS = {
-  ...{ mode: 'auto', allow: [], deny: [], budget: 600_000, preflight: false },
+  ...{ mode: 'auto', allow: [], deny: [], finish: [], budget: 600_000, preflight: false },
   ...{ tuning: {}, ownPlaybooks: [], ownDiagnoses: [], retryRules: [], origins: {} },
 };
 
@@ -85,7 +85,8 @@ export function openWorld({
 export async function runHeal(options) {
   const world = openWorld(options);
   const { engine, terraform, log, events } = world;
-  const record = await heal(engine, engine.settings.preflight ? undefined : await terraform.runCommand());
+  const { preflight, finish } = engine.settings;
+  const record = await heal(engine, preflight || finish.length ? undefined : await terraform.runCommand());
   return {
     ...world,
     record,

@@ -42,6 +42,9 @@ function planCreate(change, id) {
 
 /** A body that Azure already has is no change, but whatever makes `output` unknown sends the configured body after all. */
 function planUpdate(change, remoteBody, hasNewSecret) {
+  // A plan shows a value of no fixed type without the type that state keeps beside it.
+  change.before.response_export_values &&=
+    change.before.response_export_values.value ?? change.before.response_export_values;
   const { before, after } = change;
   const isBodyThere = holds(merge(remoteBody ?? before.body, before.body), after.body);
   const isSent =

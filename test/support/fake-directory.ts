@@ -10,6 +10,13 @@ export const NO_DEPENDENCIES = {
   referencesOfProvider: () => [],
 };
 
+export const NO_CALLS = {
+  argumentsOf: () => [],
+  ignoredArgumentsOf: () => [],
+  callsBehind: () => [],
+  callsBehindOutput: () => [],
+};
+
 /** The engine's `directory` port, where nobody edits anything. A test replaces the answers that it is about. */
 export const fakeDirectory = (terraform) => ({
   origin: ORIGIN,
@@ -23,6 +30,9 @@ export const fakeDirectory = (terraform) => ({
     const upstreamOf = (address) => new Set(terraform.dependsOn[address]);
     return { ...NO_DEPENDENCIES, upstreamOf, blocksBehind: upstreamOf };
   },
+  tracerOf: () => NO_CALLS,
+  findChangedFile: () => undefined,
+  hasCreateProvisioner: () => false,
   blockOf: withoutKeys,
   isMirrorFaithful: () => true,
   hasConditions: () => false,

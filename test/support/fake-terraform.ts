@@ -252,7 +252,9 @@ function toChange(address, current, wanted, isRequested) {
 function toOutline(plan) {
   const changes = effectiveChanges(plan).map((one) => ({
     ...one,
-    printedAttributes: changedAttributes(one),
+    printedLines: Object.fromEntries(
+      changedAttributes(one).map((name) => [name, [`~ ${name} = ${JSON.stringify(one.change.after?.[name])}`]]),
+    ),
     change: { actions: one.change.actions },
   }));
   return { isOutline: true, resource_changes: changes };

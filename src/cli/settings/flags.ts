@@ -22,6 +22,7 @@ const OPTIONS = {
   mode: { flag: '--heal', read: readMode, expects: `one of ${MODES.join(', ')}` },
   allow: { flag: '--heal-allow', read: readList, expects: 'playbook ids' },
   deny: { flag: '--heal-deny', read: readList, expects: 'playbook ids' },
+  finish: { flag: '--heal-finish', read: readList, expects: 'addresses, each perhaps with an attribute' },
   budget: { flag: '--heal-budget', read: parseDuration, expects: TIME },
   deadline: { flag: '--heal-deadline', read: (text: string) => parseDuration(text) || undefined, expects: TIME },
   planOut: { flag: '--heal-plan-out', read: readPath, expects: 'a file name' },
@@ -51,8 +52,8 @@ export function takeFlags(argv: readonly string[], env: NodeJS.ProcessEnv): { ar
     requireExpanded(origin, text);
     const value = read(text);
     if (value === undefined) throw new UserError(`${origin} is "${text}"; expected ${expects}.`);
-    // Denials add up, and so do repeats of the flag that allows.
-    const adds = name === 'deny' || (name === 'allow' && origins[name] === origin);
+    // Denials add up, and so do repeats of any other flag that takes a list.
+    const adds = name === 'deny' || (read === readList && origins[name] === origin);
     given[name] = adds ? [...((given[name] as string[] | undefined) ?? []), ...(value as string[])] : value;
     origins[name] = adds && origins[name] && origins[name] !== origin ? `${origins[name]} and ${origin}` : origin;
   };

@@ -15,6 +15,7 @@ export async function resolveSettings(given: Given, directory: string, { isHeali
   const settings: Settings = {
     mode: isAtTerminal() ? 'ask' : 'safe',
     allow: [],
+    finish: [],
     budget: 20 * MINUTE,
     preflight: false,
     tuning: {},

@@ -1,4 +1,4 @@
-import { isLocal, listWriteOnly } from '../../providers/adapters.js';
+import { adapterOf, isLocal, listWriteOnly } from '../../providers/adapters.js';
 import { stringifyJson } from '../../support/json.js';
 import { unique } from '../../support/values.js';
 import {
@@ -8,10 +8,11 @@ import {
   isDestructive,
   type Plan,
   type ResourceChange,
+  holdsMark,
 } from '../../terraform/plan.js';
-import type { Rule } from './case.js';
+import { forEachStep, type Rule } from './case.js';
 import { type Difference, listDifferences, valueAt } from './differences.js';
-import { holdsUnknown, isEmpty, known } from './values.js';
+import { isEmpty, known, partOf } from './values.js';
 
 const LONGEST_VALUE = 200;
 
@@ -32,6 +33,31 @@ export const noOverwrite: Rule = (steps, { candidate }) =>
       ],
     };
   });
+
+/** State holds only as much of an imported object as the provider understands. */
+export const noStaleRequest = forEachStep(({ change, past }, { role }) => {
+  const isImported = Boolean(past.imported ?? change.change.importing);
+  const isStale = actionOf(change) === 'update' && adapterOf(change.type)?.sendsStateValues?.(change);
+  return role !== 'preview' && isImported && isStale
+    ? 'would be sent to Azure as it was imported, which can remove properties that the configuration sets'
+    : undefined;
+});
+
+/** A create can take several requests. The update that follows an import leaves out what `ignore_changes` names. */
+export const nothingIgnored = forEachStep(({ change, counterpart, past }, { tracer }) => {
+  if (past.imported !== 'own' || !counterpart || !change.change.after) return undefined;
+  const { after: wanted, after_unknown: unknown } = counterpart.change;
+  const gaps = listDifferences({ ...change, change: { actions: [], before: change.change.after, after: wanted } });
+  const isMissing = (name: string) => {
+    const isShown = wanted && !holdsMark(partOf({ value: wanted, unknown }, name).unknown);
+    if (!isShown) return name in (change.change.after ?? {}) && isEmpty(change.change.after?.[name]);
+    return gaps.some(({ path, after }) => path[0] === name && !isEmpty(after.value));
+  };
+  const names = tracer.ignoredArgumentsOf(change.address).filter(isMissing);
+  return names.length
+    ? `would be imported without its ${names.join(', ')}, which ignore_changes keeps out of an update`
+    : undefined;
+});
 
 /** What the plan changes on the object that it imports at this address. Undefined where it imports none. */
 export function describeAdoption(plan: Plan, address: string | null): string[] | undefined {
@@ -59,9 +85,8 @@ function overwrites(difference: Difference, change: ResourceChange, plan: Plan):
 }
 
 function isSensitive({ path }: Difference, { change }: ResourceChange): boolean {
-  // Terraform marks sensitive parts the way it marks unknown ones.
   return [change.before_sensitive, change.after_sensitive].some((marks) =>
-    holdsUnknown(valueAt({ ...known(null), unknown: marks }, path).unknown),
+    holdsMark(valueAt({ ...known(null), unknown: marks }, path).unknown),
   );
 }
 

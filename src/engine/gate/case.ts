@@ -1,11 +1,17 @@
 import type { Dependencies } from '../../terraform/dependencies.js';
 import type { PlanArchive } from '../../terraform/plan-archive.js';
 import { actionOf, type Plan, type ResourceChange } from '../../terraform/plan.js';
+import type { State } from '../../terraform/state.js';
+import type { Call, Tracer } from '../../terraform/tracer.js';
 import type { History, Past } from '../ledger.js';
 
 /** An outline has no archive. */
 export interface PlanInHand {
   plan: Plan;
+  /** Of a saved plan that is set against an outline: the same as terraform printed it. */
+  outline?: Plan;
+  /** Of an outline: the state that its apply left, which holds what its data sources gave. */
+  stateAfter?: State;
   archive?: Pick<PlanArchive, 'origin' | 'state' | 'sources' | 'functionResults'>;
 }
 
@@ -21,6 +27,9 @@ export interface Case {
   history: History;
   /** Of the candidate. */
   dependencies: Pick<Dependencies, 'ofAttribute' | 'referencesOf' | 'referencesOfOutput' | 'referencesOfProvider'>;
+  tracer: Pick<Tracer, 'argumentsOf' | 'ignoredArgumentsOf' | 'callsBehind' | 'callsBehindOutput'>;
+  /** A file that the call may read, and that was written during this run. */
+  findChangedFile(call: Call): string | undefined;
 }
 
 /** One change of the candidate, beside what was approved and done at its address. */
@@ -36,6 +45,8 @@ export interface Objection {
   reason: string;
   /** Lines of a diff. They alone hold values, and never sensitive ones. */
   diff?: string[];
+  /** What to do, where a new plan would do the same harm and no reviewer could see it there. */
+  next?: string;
 }
 
 export type Rule = (steps: readonly Step[], of: Case) => Objection[];
@@ -57,7 +68,7 @@ export function participleOf(change: ResourceChange): string {
 }
 
 /** The object is what a failed create of this run left, which no approved plan has shown. */
-export function isOwnTaint({ change, past: { failure, taintedIds } }: Step): boolean {
+export function isOwnTaint({ change, past: { failure, taintedIds } }: Pick<Step, 'change' | 'past'>): boolean {
   // Under create_before_destroy, a retry deposes it, and may fail again before the delete.
   if (change.deposed) return taintedIds.some((id) => id === change.change.before?.id);
   const mayBeOwn = failure?.operation === 'create' && failure.taint !== 'older' && !failure.isReviewed;

@@ -21,6 +21,10 @@ export function listDifferences({ change }: ResourceChange): Difference[] {
 export const valueAt = (whole: Planned, path: Path): Planned =>
   path.reduce<Planned>((part, step) => partOf(openJson(part), step), whole);
 
+/** Whether one of the differences is at this path, inside it or around it. */
+export const isAmong = (path: Path, differences: readonly Difference[]): boolean =>
+  differences.some((other) => other.path.every((step, index) => index >= path.length || step === path[index]));
+
 function compare(path: Path, start: Planned, goal: Planned): Difference[] {
   if (goal.unknown !== true && ((isEmpty(start.value) && isEmpty(goal.value)) || fits(start, goal))) return [];
   const [before, after] = [openJson(start), openJson(goal)];

@@ -1,12 +1,16 @@
 import { groupBy } from '../../support/values.js';
 import { effectiveChanges, findChange } from '../../terraform/plan.js';
 import { approvedAction, notSpent, onlyDisposableTaint, onlyKnownFailures } from './action-rules.js';
-import { noOverwrite } from './adoption-rule.js';
-import { notBlocked } from './block-rule.js';
+import { noOverwrite, noStaleRequest, nothingIgnored } from './adoption-rule.js';
+import { noEarlyDelete, notBlocked } from './block-rule.js';
 import type { Case, Objection, Rule, Step } from './case.js';
+import { failedUpdatePlanned } from './failed-update.js';
 import { sameInputs } from './input-rule.js';
-import { failedUpdatePlanned, nothingLost } from './loss-rules.js';
+import { nothingLost } from './loss-rules.js';
+import { oneValue } from './one-value-rule.js';
 import { sameConfiguration, sameState } from './origin-rules.js';
+import { samePrintedValues } from './printed-rule.js';
+import { nothingTwice } from './twice-rule.js';
 import { sameStart, sameValues } from './value-rules.js';
 
 /** In the order in which they explain best: an address gets the reason of the first rule that objects to it. */
@@ -19,10 +23,16 @@ const RULES = {
   'approved-action': approvedAction,
   'same-values': sameValues,
   'same-start': sameStart,
+  'same-printed-values': samePrintedValues,
   'same-inputs': sameInputs,
+  'one-value': oneValue,
   'only-disposable-taint': onlyDisposableTaint,
   'only-known-failures': onlyKnownFailures,
+  'nothing-twice': nothingTwice,
+  'no-early-delete': noEarlyDelete,
   'no-overwrite': noOverwrite,
+  'no-stale-request': noStaleRequest,
+  'nothing-ignored': nothingIgnored,
   'nothing-lost': nothingLost,
 } satisfies Record<string, Rule>;
 

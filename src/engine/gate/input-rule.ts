@@ -3,41 +3,60 @@ import { withoutKeys } from '../../support/address.js';
 import { isRecord } from '../../support/json.js';
 import { groupBy } from '../../support/values.js';
 import type { Reference } from '../../terraform/dependencies.js';
-import { actionOf, findAction, findDeclaration } from '../../terraform/plan.js';
+import { actionOf, findAction, findDeclaration, holdsMark } from '../../terraform/plan.js';
 import type { Instance } from '../../terraform/state.js';
-import { type Case, forEachStep, type Objection, type Rule } from './case.js';
-import { holdsUnknown } from './values.js';
+import type { Call } from '../../terraform/tracer.js';
+import { type Case, forEachStep, type Objection, type Rule, type Step } from './case.js';
+import { listPlannedArguments, listUnplannedArguments, mayBeUnknown } from './hidden-arguments.js';
+import { comparePrinted } from './printed-rule.js';
 
 /**
- * A saved plan fixes what its data sources and files gave, and a new plan reads them again. Known values show a
- * difference by themselves; an unknown value, a provisioner or a provider block would hide it.
+ * A new plan reads data sources and files again. Where a value can be compared with the approved one, that shows any
+ * difference. Behind any other value, a provisioner or a provider block, any sign of a change in its source counts.
  */
 export const sameInputs: Rule = (steps, of) => {
-  const [before, now] = [of.approved?.archive, of.candidate.archive];
-  if (!of.approved || !before || !now) return [];
-  const hasFileChanged = [...before.functionResults].some(
-    ([call, result]) => (now.functionResults.get(call) ?? result) !== result,
+  const { approved, candidate, dependencies, tracer } = of;
+  if (!approved) return [];
+  const recorded = [...(approved.archive?.functionResults ?? [])];
+  const hasFileChanged = recorded.some(
+    ([call, result]) => (candidate.archive?.functionResults.get(call) ?? result) !== result,
   );
   const files = hasFileChanged ? [{ address: 'A file that the configuration reads', reason: 'has changed' }] : [];
+  const findFile = (listCalls: () => Call[]) =>
+    recorded.length ? undefined : listCalls().map(of.findChangedFile).find(Boolean);
 
   const reads = new ChangedReads(of);
-  if (reads.isEmpty) return files;
-  const changes = forEachStep(({ change, counterpart }) => {
-    const behindProvider = reads.findIn(of.dependencies.referencesOfProvider(change.address));
-    if (behindProvider || !['create', 'update', 'replace'].includes(actionOf(change))) return describe(behindProvider);
-    const unknown = counterpart?.change.after_unknown;
-    const hidden = Object.entries(isRecord(unknown) ? unknown : {}).filter(([, marks]) => holdsUnknown(marks));
-    const provisioning = actionOf(change) === 'update' ? [] : ['provisioner', 'connection'];
-    const names = [...hidden.map(([name]) => name), ...provisioning];
-    return describe(reads.findIn(names.flatMap((name) => of.dependencies.referencesOf(change.address, name))));
+  const changes = forEachStep((step) => {
+    const { address } = step.change;
+    const names = listUncompared(step, of);
+    const references = () => [
+      ...dependencies.referencesOfProvider(address),
+      ...names.flatMap((name) => dependencies.referencesOf(address, name)),
+    ];
+    const read = reads.isEmpty ? undefined : reads.findIn(references());
+    return describe(read ?? findFile(() => names.flatMap((name) => tracer.callsBehind(address, name))));
   });
-  const outputs = Object.entries(of.approved.plan.output_changes ?? {}).flatMap(([name, change]): Objection[] => {
-    const isHidden = holdsUnknown(change.after_unknown) && of.candidate.plan.output_changes?.[name];
-    const reason = isHidden && describe(reads.findIn(of.dependencies.referencesOfOutput(name)));
-    return reason ? [{ address: `output.${name}`, reason }] : [];
+  const outputs = Object.entries(candidate.plan.output_changes ?? {}).flatMap(([name, { actions }]): Objection[] => {
+    const isCompared = !approved.plan.isOutline && !holdsMark(approved.plan.output_changes?.[name]?.after_unknown);
+    if (isCompared || (approved.plan.isOutline && actions[0] === 'no-op')) return [];
+    const source =
+      reads.findIn(dependencies.referencesOfOutput(name)) ?? findFile(() => tracer.callsBehindOutput(name));
+    return source ? [{ address: `output.${name}`, reason: describe(source) ?? '' }] : [];
   });
   return [...changes(steps, of), ...outputs, ...files];
 };
+
+/** The arguments that the change takes, and whose approved values are not known. */
+function listUncompared(step: Step, of: Case): string[] {
+  const { change, counterpart } = step;
+  if (!['create', 'update', 'replace'].includes(actionOf(change))) return [];
+  const isUncompared = (name: string) =>
+    of.approved?.plan.isOutline
+      ? comparePrinted(step, name, of) !== 'same'
+      : counterpart !== undefined && mayBeUnknown(counterpart, name);
+  const planned = listPlannedArguments(counterpart ?? change, of.tracer);
+  return [...planned.filter(isUncompared), ...listUnplannedArguments(change, of.tracer)];
+}
 
 const describe = (source: string | undefined) => source && `depends on ${source}, which has changed since the approval`;
 
@@ -51,7 +70,7 @@ class ChangedReads {
       const isDeferred = findAction(candidate.plan, address) === 'read';
       return [attributes, isDeferred ? undefined : (candidate.archive?.state.get(address)?.attributes ?? attributes)];
     };
-    const changed = (approved?.archive?.state.instances ?? []).filter(
+    const changed = ((approved?.archive?.state ?? approved?.stateAfter)?.instances ?? []).filter(
       (read) => read.mode === 'data' && !this.#wasDeferred(read.address) && !isDeepStrictEqual(...pairOf(read)),
     );
     const groups = groupBy(changed, ({ address }) => withoutKeys(address));

@@ -1,44 +1,9 @@
 import { isFailedPurge } from '../../providers/retry-safety.js';
-import { unique } from '../../support/values.js';
-import {
-  actionOf,
-  changedAttributes,
-  effectiveChanges,
-  findChange,
-  isDestructive,
-  type Plan,
-  type ResourceChange,
-} from '../../terraform/plan.js';
-import { type History, isFinished, type Past } from '../ledger.js';
+import { actionOf, effectiveChanges, findChange, isDestructive, type ResourceChange } from '../../terraform/plan.js';
+import { isFinished, type Past } from '../ledger.js';
 import { type Case, type Objection, participleOf, type Rule } from './case.js';
 import { listDifferences, valueAt } from './differences.js';
-import { afterOf, fits, holdsUnknown, partOf } from './values.js';
-
-/** The provider saves a failed update to state as if it had worked. A refresh puts right only what Azure returns. */
-export const failedUpdatePlanned: Rule = (_, { approved, candidate, role, history }) =>
-  role === 'preview'
-    ? []
-    : listLostUpdates(candidate.plan, approved?.plan, history).filter(({ address }) => !history.of(address).isBlocked);
-
-export const listLostUpdates = (plan: Plan, approved: Plan | undefined, history: History): Objection[] =>
-  (plan.resource_changes ?? []).flatMap((change) => {
-    const { address } = change;
-    if (history.of(address).failure?.operation !== 'update') return [];
-    if (actionOf(change) === 'no-op') return { address, reason: 'failed to update, and now plans no change' };
-    const unsent = listUnsent(approved && findChange(approved, address), change).join(', ');
-    return unsent ? { address, reason: `failed to update, and now plans no change of ${unsent}` } : [];
-  });
-
-/** The secrets that the approved update set, and that this one leaves out. */
-function listUnsent(approved: ResourceChange | undefined, change: ResourceChange): string[] {
-  if (!approved || actionOf(approved) !== 'update' || actionOf(change) !== 'update' || !change.change.before) return [];
-  const isSecret = (name: string) =>
-    name.endsWith('_wo_version') ||
-    holdsUnknown(partOf({ value: null, unknown: change.change.after_sensitive }, name).unknown);
-  const sent = changedAttributes(change);
-  const wanted = approved.printedAttributes ?? unique(listDifferences(approved).map(({ path }) => path[0]));
-  return wanted.filter((name) => isSecret(name) && !sent.includes(name));
-}
+import { afterOf, fits } from './values.js';
 
 /** A plan that does less than remains would end in a green run with the work not done. */
 export const nothingLost: Rule = (_, of) => {

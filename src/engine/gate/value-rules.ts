@@ -56,6 +56,8 @@ function findOtherStart(step: Step): string[] {
   const isUpdate = actionOf(change) === 'update';
   // An import's starting point is the adoption rule's to judge, and a half-made object had none.
   if (past.imported || past.isUntainted || isOwnTaint(step) || !(isUpdate || isDestructive(change))) return [];
+  // An earlier run's failed update starts from what that run left, which the approved plan's refresh has hidden.
+  if (isUpdate && past.failure?.named) return [];
   const [before, approvedBefore] = [change.change.before, counterpart?.change.before];
 
   if (!isUpdate) {
@@ -65,9 +67,9 @@ function findOtherStart(step: Step): string[] {
   }
   const differences = listDifferences(change);
   if (!counterpart || !approvedBefore || !before) {
-    const changed = before ? differences.map(({ path }) => path[0]) : (change.printedAttributes ?? []);
-    const printed = counterpart?.printedAttributes;
-    return printed ? unique(changed).filter((name) => !printed.includes(name)) : [];
+    const changed = before ? differences.map(({ path }) => path[0]) : Object.keys(change.printedLines ?? {});
+    const printed = counterpart?.printedLines;
+    return printed ? unique(changed).filter((name) => !(name in printed)) : [];
   }
   const starts = [known(approvedBefore), ...(past.failure ? [afterOf(counterpart.change)] : [])];
   const strays = differences.filter(

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../../support/json.js';
-import type { Transition } from '../../terraform/plan.js';
+import { holdsMark, type Transition } from '../../terraform/plan.js';
 
 /** A planned value, and terraform's mirror of it in which `true` marks what is not yet known. */
 export interface Planned {
@@ -37,9 +37,7 @@ export function fits(approved: Planned, candidate: Planned, leniency: Leniency =
     if (before.length !== after.length) return false;
     const matches = (from: number, to: number) => fits(partOf(approved, from), partOf(candidate, to), leniency);
     // A set is printed as a list, and its order changes once an unknown member is known.
-    return (
-      before.every((_, at) => matches(at, at)) || (holdsUnknown(approved.unknown) && pairsUp(after.length, matches))
-    );
+    return before.every((_, at) => matches(at, at)) || (holdsMark(approved.unknown) && pairsUp(after.length, matches));
   }
   if (isRecord(before) && isRecord(after)) return misfits(approved, candidate, leniency).length === 0;
   return isDeepStrictEqual(before, after) || isSameJson(before, after);
@@ -67,10 +65,6 @@ export function isEmpty(value: unknown): boolean {
 }
 
 const areBothUnset = (a: unknown, b: unknown) => (isEmpty(a) && isEmpty(b)) || (a === null && !b) || (b === null && !a);
-
-export function holdsUnknown(mirror: unknown): boolean {
-  return mirror === true || (typeof mirror === 'object' && mirror !== null && Object.values(mirror).some(holdsUnknown));
-}
 
 /** Whether each approved member can have a candidate member of its own. A greedy pairing would let an unknown take the wrong one. */
 function pairsUp(size: number, matches: (from: number, to: number) => boolean): boolean {

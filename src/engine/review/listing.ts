@@ -45,10 +45,13 @@ export class Listing {
     }
 
     const review = await this.#describe(saved, after?.repairs ?? []);
+    for (const [repair, finishes] of after?.unfinished ?? [])
+      review.repairs.push({ ...this.#toEntry(repair, saved.plan, {}), finishes });
     const isForced = (address: string) =>
       review.repairs.some(
         (one) =>
-          one.address === address && !one.isConditional && !one.error && findAction(saved.plan, address) === 'no-op',
+          one.address === address &&
+          (one.finishes ?? (!one.isConditional && !one.error && findAction(saved.plan, address) === 'no-op')),
       );
     const lost = after?.listLostUpdates(saved.plan).filter((address) => !isForced(address)) ?? [];
     if (lost.length) throw new Stop(failedUpdateLost(lost));

@@ -4,9 +4,10 @@ import type { StopDetails } from '../../support/stop.js';
 import type { Plan } from '../../terraform/plan.js';
 import { assemble, type Engine } from '../assemble.js';
 import type { Done, Stopped } from '../attempt.js';
-import { listLostUpdates } from '../gate/loss-rules.js';
+import { listLostUpdates } from '../gate/failed-update.js';
 import { isFinished } from '../ledger.js';
 import type { Ports } from '../ports.js';
+import { isUnseenLater, nameUnfinished } from '../unfinished.js';
 import { discardPlan } from './discard.js';
 
 /**
@@ -65,15 +66,22 @@ function handOn({ ledger, views, approval }: Engine): NonNullable<Ports['forRevi
   const { approved, replacements } = views.basis;
   const isOpen = (address: string | null) =>
     address === null || ledger.of(address).failure || !isFinished(ledger.of(address));
-  const repairs = ledger
+  const proposed = ledger
     .all('proposed')
     .map(({ repair }) => repair)
-    .filter(({ finding, actions }) => isOpen(finding.address) && riskOf(actions) !== 'none')
-    // Such an edit rests on what this run saw. If it is still due, the next plan fails and shows that afresh.
-    .filter(({ actions }) => actions.every((action) => kindOf(action).phase !== 'before-plan'));
+    .filter(({ finding, actions }) => isOpen(finding.address) && riskOf(actions) !== 'none');
+  const resends = proposed.filter(
+    (repair) =>
+      isUnseenLater(repair, ledger) && ledger.of(repair.finding.address ?? '').failure?.operation === 'update',
+  );
+  // An edit ahead of the plan rests on what this run saw. If it is still due, the next plan fails and shows that afresh.
+  const repairs = proposed.filter(
+    (repair) => !resends.includes(repair) && repair.actions.every((action) => kindOf(action).phase !== 'before-plan'),
+  );
   return {
     basis: { approved, replacements },
     repairs,
+    unfinished: new Map(resends.map((one) => [one, nameUnfinished({ ledger, approval }, one.finding.address ?? '')])),
     listLostUpdates: (plan: Plan) => listLostUpdates(plan, approval.plan, ledger).map(({ address }) => address),
   };
 }

@@ -1,4 +1,5 @@
 import { kindOf } from '../../actions/index.js';
+import { parseAddress } from '../../support/address.js';
 import { Stop } from '../../support/stop.js';
 import { actionOf, effectiveChanges, type Plan } from '../../terraform/plan.js';
 import type { SavedPlan } from '../../terraform/saved-plan.js';
@@ -21,6 +22,7 @@ export class Applier {
       | 'cancellation'
       | 'person'
       | 'views'
+      | 'lockWait'
       | 'approval'
       | 'recorder'
       | 'changes'
@@ -97,6 +99,7 @@ export class Applier {
     const { invocation, ledger, person, cancellation, applying, views, recorder } = this.uses;
     const { attempts } = ledger;
     const isGated = this.#isRerunGated;
+    if (!isGated) await this.#requireNothingTwice();
     if (attempts > 1) person.tell({ type: 'step', text: `Attempt ${attempts}: running ${invocation.command} again` });
     await cancellation.requireWanted();
 
@@ -116,16 +119,36 @@ export class Applier {
     return result.exitCode;
   }
 
-  /** Where `-auto-approve` has had its plan, terraform asks after all, and gets a yes if what it printed passes the gate. */
+  /** Where `-auto-approve` has had its plan or met a lock, terraform asks after all, and gets a yes if what it printed passes the gate. */
   get #isRerunGated(): boolean {
-    const { invocation, approval } = this.uses;
-    return invocation.applies && approval.kind === 'automatic' && approval.hasBounds;
+    const { invocation, approval, lockWait } = this.uses;
+    return invocation.applies && approval.kind === 'automatic' && (approval.hasBounds || lockWait.isOpen);
+  }
+
+  /** No plan of a rerun that is not gated comes before the gate, so the changes that failed stand in for it. */
+  async #requireNothingTwice(): Promise<void> {
+    const { ledger, approval } = this.uses;
+    const failed = ledger
+      .where(({ failure }) => failure)
+      .map((address) => {
+        const { sent, operation = '' } = ledger.of(address).failure ?? {};
+        return sent ?? { address, ...parseAddress(address), change: { actions: [operation] } };
+      });
+    const excess = await approval.judge({ plan: { isOutline: true, resource_changes: failed } }, 'stage');
+    const twice = excess.filter(({ rule }) => rule === 'nothing-twice');
+    if (twice.length) throw new Stop(explainExcess(twice));
   }
 
   async #judgePrinted(plan: Plan | undefined): Promise<Stop | undefined> {
     if (!plan) {
       const reason = 'tf cannot read the plan that terraform printed.';
       return new Stop({ code: 'cannot-repeat', reason, next: 'Run it again yourself.' });
+    }
+    try {
+      await this.uses.lockWait.end(plan);
+    } catch (error) {
+      if (error instanceof Stop) return error;
+      throw error;
     }
     const excess = await this.uses.approval.judge({ plan }, 'whole');
     return excess.length ? new Stop(explainExcess(excess)) : undefined;

@@ -14,6 +14,8 @@ export interface Estate {
   plan: Plan;
   state: State;
   dependencies: Pick<Dependencies, 'blocksBehind'>;
+  /** The deletes that terraform had not begun. They all wait, since state may not show what a blocked resource uses. */
+  newDeletes: ReadonlySet<string>;
 }
 
 /**
@@ -21,7 +23,7 @@ export interface Estate {
  * that pulls in every instance of what a target depends on.
  */
 export function findHeld(blocked: readonly string[], candidates: readonly string[], estate: Estate): Held[] {
-  const { plan, state, dependencies } = estate;
+  const { plan, state, dependencies, newDeletes } = estate;
   const deleting = new Set(
     effectiveChanges(plan)
       .filter(isDestructive)
@@ -32,12 +34,14 @@ export function findHeld(blocked: readonly string[], candidates: readonly string
     address,
     block: withoutKeys(address),
     deletes: deleting.has(address),
+    isNewDelete: newDeletes.has(address),
     needs: dependencies.blocksBehind(address),
     // State knows what an object was made on, which the configuration may no longer say.
     usesNow: new Set(objects.get(address)?.flatMap(({ dependsOn }) => dependsOn)),
   });
   type Node = ReturnType<typeof describe>;
   const mustWait = (change: Node, stuck: Node) =>
+    change.isNewDelete ||
     change.needs.has(stuck.block) ||
     (change.deletes && (stuck.needs.has(change.block) || stuck.usesNow.has(change.block))) ||
     // Terraform orders a delete against both sides, and a target of either would pull that delete in.

@@ -3,6 +3,7 @@ import { unique } from '../../support/values.js';
 import { effectiveChanges, type Plan } from '../../terraform/plan.js';
 import type { SavedPlan } from '../../terraform/saved-plan.js';
 import { explainExcess } from '../excess.js';
+import { isNewDelete } from '../gate/block-rule.js';
 import type { Case } from '../gate/case.js';
 import type { Uses } from '../parts.js';
 import { findHeld, type Held } from './held.js';
@@ -42,7 +43,9 @@ export class Remainder {
   async #findHeld(more: string[], plan: Plan): Promise<Held[]> {
     const { ledger, views, directory } = this.uses;
     const blocked = [...ledger.where(({ isBlocked }) => isBlocked), ...more];
-    const estate = { plan, state: await views.state(), dependencies: directory.dependenciesOf(plan) };
+    const deletes = effectiveChanges(plan).filter((change) => isNewDelete(change, ledger.of(change.address)));
+    const newDeletes = new Set(deletes.map(({ address }) => address));
+    const estate = { plan, state: await views.state(), dependencies: directory.dependenciesOf(plan), newDeletes };
     return findHeld(blocked, this.#listCandidates(plan), estate);
   }
 

@@ -10,7 +10,7 @@ import type { SavedPlan } from '../../terraform/saved-plan.js';
 import { isFinished } from '../ledger.js';
 import type { Uses } from '../parts.js';
 
-/** Cuts a plan down: to a stage that is applied ahead of the rest, or by the updates that must be held back. */
+/** Cuts a plan down: to a stage that is applied ahead of the rest, or by the changes that must be held back. */
 export class Stages {
   constructor(private readonly uses: Uses<'directory' | 'ledger' | 'agenda' | 'person' | 'views' | 'approval'>) {}
 
@@ -43,8 +43,9 @@ export class Stages {
   }
 
   /**
-   * Plans again without the updates that the failed apply would never have made: a second one of what is already done,
-   * where a diff never goes away, and one that would revert somebody else's change. They are held with `ignore_changes`.
+   * Plans again without the changes that the failed apply would never have made: a second one of what is already done,
+   * which every plan shows where a trigger is `timestamp()`, and an update that would revert somebody else's change.
+   * They are held with `ignore_changes`.
    */
   async holdBack(saved: SavedPlan): Promise<SavedPlan> {
     const { directory, views, approval, person } = this.uses;
@@ -57,7 +58,7 @@ export class Stages {
     // In a mirror `abspath()` gives something else, which can change the plan.
     if (!held || approval.goesBeyond(held, saved)) return saved;
     person.note(
-      'These differ from the configuration in a way that was not approved, so this apply leaves them alone:',
+      'Terraform would change these again, or in a way that was not approved, so this apply leaves them alone:',
       hold,
     );
     return held;
@@ -98,15 +99,17 @@ export class Stages {
     const { approval, ledger } = this.uses;
     if (saved === approval.saved) return [];
     const drifted = new Set(saved.plan.resource_drift?.map(({ address }) => address));
-    const isUnwanted = ({ address }: ResourceChange) => {
+    const isUnwanted = (change: ResourceChange) => {
+      const { address } = change;
       const past = ledger.of(address);
       if (past.patched.length || past.isBlocked) return false;
+      if (actionOf(change) !== 'update') return actionOf(change) === 'replace' && isFinished(past);
       const isUnapproved =
         approval.plan && (findAction(approval.plan, address) ?? 'no-op') === 'no-op' && !past.imported;
       return isFinished(past) || (isUnapproved && (past.isDrifted || drifted.has(address)));
     };
     return effectiveChanges(saved.plan)
-      .filter((change) => actionOf(change) === 'update' && isUnwanted(change))
+      .filter((change) => !change.deposed && isUnwanted(change))
       .map(({ address }) => address);
   }
 }

@@ -3,10 +3,10 @@ import { failure } from '../../azure-simulator/index.js';
 import { ACCESS_KEY, BLOB_HOST } from '../../support/azurite-server.js';
 import { useAzureBackend } from '../../support/azurite.js';
 import { useHttpBackend } from '../../support/backend.js';
-import { APPLY, AUTO, exited, requireCleanPlan, test, until } from '../../support/e2e.js';
+import { APPLY, applyWith, AUTO, exited, test, until } from '../../support/e2e.js';
 import { TF } from '../../support/bed.js';
 import { startInTerminal } from '../../support/pty.js';
-import { connector, data, provisioner } from '../../support/stacks.js';
+import { data, provisioner } from '../../support/stacks.js';
 
 async function lock(bed) {
   bed.write({ 'main.tf': 'resource "terraform_data" "a" {}\n' });
@@ -20,18 +20,33 @@ async function lock(bed) {
   return backend;
 }
 
-test("waits for another apply's lock, though that apply writes state", async ({ bed }) => {
-  bed.configure(
-    `${connector('app')}resource "terraform_data" "slow" {\n provisioner "local-exec" {\n command = "touch started; until test -f go; do sleep 0.1; done"\n }\n}\n`,
-  );
-  const holder = bed.spawn(bed.binary, APPLY);
+/** A newer commit, which adds a database, holds the lock on the same state until the file `go` is there. */
+async function holdWithNewerCommit(bed) {
+  const wait = provisioner('touch ../work/started; until test -f ../work/go; do sleep 0.1; done');
+  bed.write({ 'main.tf': data('app'), '../newer/main.tf': data('app') + data('database', wait) });
+  await bed.arrange(APPLY);
+  const holder = bed.spawn(bed.binary, ['-chdir=../newer', ...APPLY, '-state=../work/terraform.tfstate']);
   await until(() => bed.files().includes('started'));
-  const waiter = bed.spawn(TF, APPLY);
-  await until(() => waiter.output.stderr.includes('Waiting'));
-  bed.write({ go: '' });
-  exited(await holder.finished, 0);
-  expect(exited(await waiter.finished, 0).stderr).toMatch(/has held it for .*, to apply/);
-  await requireCleanPlan(bed);
+  return holder;
+}
+
+test.for([[[]], [['-json']], [['-state=terraform.tfstate']]])(
+  'an -auto-approve %j does not revert the apply whose lock it waited for',
+  async ([flags], { bed }) => {
+    const holder = await holdWithNewerCommit(bed);
+    const waiter = bed.spawn(TF, [...APPLY, ...flags]);
+    await until(() => waiter.output.stderr.includes('Waiting'));
+    bed.write({ go: '' });
+    exited(await holder.finished, 0);
+    expect(exited(await waiter.finished, 1).stderr).toMatch(/has held it for .*, to apply[^]*from a newer commit/);
+    expect(Object.keys(bed.state())).toContain('terraform_data.database');
+  },
+);
+
+test('an -auto-approve goes on after a holder that wrote nothing, and prints its plan', async ({ bed }) => {
+  const backend = await lock(bed);
+  const { stdout } = exited(await applyWith(bed, APPLY, () => (backend.lock = undefined)), 0);
+  expect([stdout, backend.addresses()]).toEqual([expect.stringContaining('a will be created'), ['terraform_data.a']]);
 });
 
 test('gives up with the unlock command, and never unlocks', async ({ bed }) => {
@@ -43,11 +58,11 @@ test('gives up with the unlock command, and never unlocks', async ({ bed }) => {
   expect(backend.lock).toContain('lock-1');
 });
 
-test("does not wait on top of the user's own -lock-timeout", async ({ bed }) => {
+test.for(['0s', '1s'])("does not wait on top of the user's own -lock-timeout=%s", async (timeout, { bed }) => {
   await lock(bed);
-  expect(exited(await bed.tf([...APPLY, '-lock-timeout=1s']), 1).stderr).toContain(
-    'already waited your -lock-timeout of 1s',
-  );
+  const { stderr } = exited(await bed.tf([...APPLY, `-lock-timeout=${timeout}`]), 1);
+  expect(stderr).toContain(`already waited your -lock-timeout of ${timeout}`);
+  expect(stderr).not.toContain('Waiting');
 });
 
 const IMPATIENT = { '.tf-heal.yaml': 'options:\n  state-locked: { wait: 100ms, attempts: 2 }\n' };

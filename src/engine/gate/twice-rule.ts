@@ -1,0 +1,37 @@
+import { objectInPlan } from '../../providers/adapters.js';
+import { hasFixedIdentity, type Presence } from '../../providers/identities.js';
+import { mayHaveLanded, wouldRunTwice } from '../../providers/retry-safety.js';
+import { isUnknown, type ResourceChange } from '../../terraform/plan.js';
+import { isOwnTaint, type Rule } from './case.js';
+
+/** A write that got no clear answer may have been carried out. It is sent again only where that cannot make a second object. */
+export const nothingTwice: Rule = (steps) =>
+  steps.flatMap((step) => {
+    const { change, past } = step;
+    const { address, type } = change;
+    const { failure } = past;
+    if (!failure || failure.isReviewed || change.deposed) return [];
+    const isUnexplained = !failure.isRecognised && failure.error.status === null;
+    if (!isUnexplained && !mayHaveLanded(failure.error)) return [];
+    if (wouldRunTwice(type, failure.error)) {
+      const next = `Look in the activity log whether ${address} ran. Apply again only if it did not, or if it may run twice.`;
+      return { address, reason: 'may have run though no answer came, and would run again', next };
+    }
+    const isSentAgain = failure.operation === 'create' && change.change.actions.includes('create') && !isOwnTaint(step);
+    if (!isSentAgain || hasFixedIdentity(type, (name) => presenceOf(change, name), objectInPlan(change).armType))
+      return [];
+    return {
+      address,
+      reason: 'may have been made though its create failed, and a second create could make a second one',
+      next: `Look whether the object of ${address} exists. Import or delete it if it does, and only then apply again.`,
+    };
+  });
+
+function presenceOf(resource: ResourceChange, name: string): Presence {
+  const { change, printedLines } = resource;
+  if (isUnknown(resource, name) || !(change.after ?? printedLines)) return 'unknown';
+  if (change.after) return (change.after[name] ?? null) === null ? 'absent' : 'known';
+  const lines = printedLines?.[name];
+  if (!lines) return 'absent';
+  return lines.join().includes('(known after apply)') ? 'unknown' : 'known';
+}

@@ -1,0 +1,61 @@
+import { valueOf } from '../azure/lookup.js';
+import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import { readLock } from '../diagnostics/lock.js';
+import { Stop } from '../support/stop.js';
+import { actionOf, effectiveChanges, type Plan } from '../terraform/plan.js';
+import type { State } from '../terraform/state.js';
+import type { Uses } from './parts.js';
+
+/**
+ * A wait is no approval. The run that holds the lock may be applying a newer commit, and an `-auto-approve` that waits
+ * it out would then revert that commit with a plan that nobody has seen.
+ */
+export class LockWait {
+  #stateBefore: State | undefined;
+  /** The holder had gone before tf could read state, so that reading may already include what it wrote. */
+  #mayHaveMissedWrite = false;
+
+  constructor(private readonly uses: Uses<'states' | 'backend' | 'cancellation'>) {}
+
+  get isOpen(): boolean {
+    return this.#stateBefore !== undefined || this.#mayHaveMissedWrite;
+  }
+
+  /** Call when an `-auto-approve` that has no plan yet could not get the lock. */
+  async begin(errors: readonly Diagnostic[]): Promise<void> {
+    if (this.isOpen) return;
+    const { backend, cancellation } = this.uses;
+    const met = errors.map(readLock).find(Boolean);
+    const sight = valueOf(await cancellation.untilCancelled(backend.look()));
+    const isStillHeld = sight?.lock !== undefined && sight.lock.id === met?.id;
+    this.#stateBefore = sight?.state;
+    this.#mayHaveMissedWrite = !sight || !(isStillHeld || met?.operation === 'plan');
+  }
+
+  /** Call after each wait, to stop early. */
+  async requireNoWrite(): Promise<void> {
+    if (this.#stateBefore && !this.#stateBefore.isSameVersion(await this.uses.states.pullState()))
+      throw otherRunWrote('has changed the state');
+  }
+
+  /** Call before tf writes state itself. */
+  async allowOwnWrites(): Promise<void> {
+    await this.requireNoWrite();
+    this.#stateBefore = undefined;
+  }
+
+  /** Call with the first plan that got the lock. Terraform refuses to apply it over any later write. */
+  async end(plan: Plan): Promise<void> {
+    await this.allowOwnWrites();
+    if (this.#mayHaveMissedWrite && effectiveChanges(plan).some((change) => actionOf(change) !== 'create'))
+      throw otherRunWrote('may have changed the state');
+    this.#mayHaveMissedWrite = false;
+  }
+}
+
+const otherRunWrote = (what: string): Stop =>
+  new Stop({
+    code: 'state-changed',
+    reason: `The run that held the lock ${what}, perhaps from a newer commit than this one.`,
+    next: 'Check that this is the newest commit, and then run the command again.',
+  });

@@ -1,0 +1,103 @@
+import { toDiagnostic } from '../diagnostics/diagnostic.js';
+import type { Repair } from '../playbook-api/index.js';
+import { forcedUpdateOf } from '../providers/adapters.js';
+import { parseAddress } from '../support/address.js';
+import { quoteFlag } from '../support/shell.js';
+import { Stop } from '../support/stop.js';
+import { groupBy, unique } from '../support/values.js';
+import { findChange } from '../terraform/plan.js';
+import type { State } from '../terraform/state.js';
+import { listChanged } from './gate/failed-update.js';
+import type { Effect, Ledger } from './ledger.js';
+import type { Uses } from './parts.js';
+import { findUnsent, type UnsentParts } from './unsent.js';
+
+// A failed update that state shows as done, and a half-made object, look like anything else to a later run: it would
+// pass over the first and replace the second. --heal-finish names them to that run, as ADDRESS or ADDRESS.ATTRIBUTE.
+
+/** Takes up what an earlier run left unfinished, as if it had just failed in this one. */
+export async function takeUpUnfinished({ ledger, views }: Uses<'ledger' | 'views'>, names: string[]): Promise<void> {
+  if (names.length === 0) return;
+  if (!(await views.canPlan())) {
+    const reason = '--heal-finish needs a plan that tf can save and read: terraform 1.5 or OpenTofu, and local runs.';
+    throw new Stop({
+      code: 'forbidden',
+      reason,
+      next: 'Compare the resource with Azure, and finish its change by hand.',
+    });
+  }
+  const state = await views.state();
+  const parsed = names.map((name) => parseName(name, state));
+  for (const [address, group] of groupBy(parsed, (one) => one.address)) {
+    const error = toDiagnostic({ summary: 'An earlier run left it unfinished.', address });
+    const named = group.flatMap(({ attribute }) => attribute ?? []);
+    const taintedId = state.get(address)?.isTainted ? state.get(address)?.id : undefined;
+    const operation = taintedId === undefined ? 'update' : 'create';
+    const effects: Effect[] = [
+      { kind: 'failed', address, operation, error, named, taintedId },
+      { kind: 'recognised', address },
+    ];
+    ledger.append(effects);
+  }
+}
+
+function parseName(name: string, state: State): { address: string; attribute?: string } {
+  if (state.get(name)?.mode === 'managed') return { address: name };
+  const [, address = '', attribute = ''] = /^(.*)\.(\w+)$/s.exec(name) ?? [];
+  const instance = state.get(address);
+  if (instance?.mode === 'managed' && attribute in instance.attributes && attribute !== 'id')
+    return { address, attribute };
+  throw new Stop({
+    code: 'refused',
+    reason: `--heal-finish names ${name}, which is neither a resource instance in state nor an attribute of one.`,
+    next: 'Correct the name, or leave it out.',
+  });
+}
+
+/** What --heal-finish must name, for a later run to finish the change that failed at this address. */
+export function nameUnfinished({ ledger, approval }: Uses<'ledger' | 'approval'>, address: string): string[] {
+  const { failure } = ledger.of(address);
+  if (failure?.operation !== 'update' || forcedUpdateOf(parseAddress(address).type)?.finishesCreate) return [address];
+  const update = failure.sent ?? (approval.plan && findChange(approval.plan, address));
+  const attributes = failure.unsent?.length ? failure.unsent : (failure.named ?? (update ? listChanged(update) : []));
+  const names = attributes.filter((name) => name !== 'id').map((name) => `${address}.${name}`);
+  return names.length ? names : [address];
+}
+
+/** Whether a repair answers a failure that a later run would not see, so that only --heal-finish gets it made there. */
+export function isUnseenLater({ finding: { address, diagnostic } }: Repair, ledger: Ledger): boolean {
+  const { failure, taintedIds } = ledger.of(address ?? '');
+  return !diagnostic && failure !== undefined && (failure.operation === 'update' || taintedIds.length > 0);
+}
+
+/**
+ * At the end of a run that failed: the names of the failed updates that a plain rerun may pass over. With `mayAsk`,
+ * terraform and Azure first rule out those that it would finish.
+ */
+export async function namePassedOver(uses: UnsentParts & Uses<'inquiry'>, mayAsk: boolean): Promise<string[]> {
+  const { ledger, views, inquiry } = uses;
+  const listOpen = () =>
+    ledger.where(({ failure }) => failure?.operation === 'update' && !failure.hasCompleted && !failure.isPlannedAgain);
+  const found = new Set<string | null>();
+  try {
+    if (mayAsk && listOpen().length) {
+      const state = await views.state();
+      const suspects = state.instances
+        .filter(({ address }) => listOpen().includes(address))
+        .map(({ address, type, id }) => ({ address, type, id, isTouched: false, isTargeted: true }));
+      // What a playbook finds broken in Azure, it finds after any later apply too.
+      for (const { finding } of (await inquiry.examine(suspects)).verdicts) found.add(finding.address);
+      const targets = listOpen().filter((address) => !found.has(address) && !ledger.of(address).failure?.unsent);
+      const plan = targets.length ? await views.currentPlan({ targets, refresh: true, isOptional: true }) : undefined;
+      if (plan && !plan.errored) await findUnsent(uses, plan);
+    }
+  } catch {
+    // What could not be ruled out is named.
+  }
+  return listOpen().flatMap((address) => (found.has(address) ? [] : nameUnfinished(uses, address)));
+}
+
+export const describePassedOver = (names: readonly string[]): string =>
+  `State may show a failed update as done, so that a new apply would pass over it. Give that apply ${toFinishFlag(names)}.`;
+
+export const toFinishFlag = (names: readonly string[]): string => quoteFlag(`--heal-finish=${unique(names).join(',')}`);

@@ -1,0 +1,27 @@
+import { GROUP } from '../support/logs.js';
+import { testPlaybook } from '../support/playbook-tester.js';
+
+const id = `${GROUP}/providers/Microsoft.Web/sites/app`;
+
+function failedUpdate(unsent, attributes = {}, type = 'azurerm_linux_web_app') {
+  const address = `${type}.app`;
+  return { suspects: [{ address, type, id, unsent }], state: { [address]: { id, ...attributes } } };
+}
+
+testPlaybook('update-not-sent', {
+  examines: {
+    'blanks what Azure does not show': {
+      ...failedUpdate(['zip_deploy_file'], { zip_deploy_file: 'v2.zip' }),
+      findings: [{ actions: [{ kind: 'patch-state', attribute: 'zip_deploy_file', value: null }] }],
+    },
+    'cannot send a removal again': {
+      ...failedUpdate(['zip_deploy_file'], { zip_deploy_file: '' }),
+      findings: [{ refusal: 'was to remove its zip_deploy_file' }],
+    },
+    'leaves an update that is planned again': { ...failedUpdate([]), findings: [] },
+    'leaves what can be sent again as a whole': {
+      ...failedUpdate(['parameter_values'], {}, 'azurerm_managed_application'),
+      findings: [],
+    },
+  },
+});
