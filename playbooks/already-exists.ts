@@ -105,7 +105,7 @@ async function judgeByHealth(finding: Finding, target: Target, evidence: Evidenc
   if (isApplicationId(id) && forcedUpdateOf(parseAddress(address).type)) {
     return {
       ...adopt(finding, target, evidence, resource.value),
-      actions: [{ kind: 'redeploy', address, id }],
+      actions: [{ kind: 'redeploy', address, id, needsImport: true }],
       expect: [{ kind: 'application-succeeded', id }],
     };
   }

@@ -20,7 +20,7 @@ export async function planRedeploy(
   if (!forced) return 'tf does not know how to make terraform deploy this type again.';
   const redeploy: Action = { kind: 'redeploy', address, id };
   const instance = (await evidence.state()).get(address);
-  if (!instance) return [redeploy];
+  if (!instance) return [{ ...redeploy, needsImport: true }];
   if (forced.valueFor(instance.attributes) === undefined)
     return 'tf does not know how to make this version of the provider deploy it again.';
 

@@ -17,6 +17,8 @@ export interface Redeploy {
   kind: 'redeploy';
   address: string;
   id: string;
+  /** State lacks it. This only shapes the commands for a person. */
+  needsImport?: boolean;
 }
 
 /** A team's playbook may ask for it on another type that has `parameter_values`. */
@@ -30,7 +32,10 @@ export const redeploy: ActionKind<Redeploy> = {
   phase: 'in-plan',
   describe: ({ address }) =>
     `If terraform plans no update of ${address}, force one: ${forcedAt(address).summary} in state, after an import if state lacks it`,
-  commands: () => [],
+  commands: ({ address, id, needsImport }) => [
+    ...(needsImport ? [['terraform', 'import', address, id]] : []),
+    ['tf', 'apply', `--heal-finish=${address}`],
+  ],
   target: ({ id }) => id,
   isDueWith: isChangedBy,
   describeAftermath: ({ address }) => `Undo does not take back a deployment of ${address}.`,

@@ -9,7 +9,7 @@ import { unique } from '../support/values.js';
 import type { Uses } from './parts.js';
 import { type Decision, decide, isInBackend, listPermitNames, listPermits } from './policy.js';
 import { findPermit } from './review/permits.js';
-import { isUnseenLater, nameUnfinished, toFinishFlag } from './unfinished.js';
+import { finishesChange, nameUnfinished, toFinishFlag } from './unfinished.js';
 
 /** The only way onto the agenda. */
 export class Consent {
@@ -144,7 +144,8 @@ export class Consent {
       isListing: this.uses.forReview !== undefined,
       isReviewed: this.#isReviewed(repair),
       isNamed:
-        isUnseenLater(repair, ledger) &&
+        !repair.finding.diagnostic &&
+        finishesChange(repair, ledger) &&
         ledger.all('failed').some(({ address, named }) => named && address === repair.finding.address),
       locksState: invocation.isOn('lock') ?? true,
       isIdentityCertain: riskOf(repair.actions) !== 'azure' || (await azure.find(repair.finding.address)).isCertain,
@@ -153,9 +154,10 @@ export class Consent {
 
   #describePermit(repairs: Repair[]): string {
     const { settings, invocation, ledger } = this.uses;
-    const unseen = repairs.filter((repair) => isUnseenLater(repair, ledger));
-    const permits = listPermits(repairs.filter((repair) => !unseen.includes(repair)));
-    const unfinished = unseen.flatMap(({ finding }) => nameUnfinished(this.uses, finding.address ?? ''));
+    const finishing = repairs.filter((repair) => finishesChange(repair, ledger));
+    // An error of its own will come again, and its repair then needs the permit too.
+    const permits = listPermits(repairs.filter((repair) => repair.finding.diagnostic ?? !finishing.includes(repair)));
+    const unfinished = finishing.flatMap(({ finding }) => nameUnfinished(this.uses, finding.address ?? ''));
     const flags = [
       ...(permits.length ? [quoteFlag(`--heal-allow=${unique([...settings.allow, ...permits]).join(',')}`)] : []),
       ...(unfinished.length ? [toFinishFlag(unfinished)] : []),

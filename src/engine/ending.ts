@@ -8,7 +8,7 @@ import { hasSucceeded } from '../terraform/user-command.js';
 import type { Done, Stopped } from './attempt.js';
 import type { Uses } from './parts.js';
 import { describeProgress } from './progress.js';
-import { describePassedOver, namePassedOver } from './unfinished.js';
+import { describePassedOver, listHalfMade, namePassedOver } from './unfinished.js';
 
 const WITHHELD = {
   cause: 'The details are left out, since the error may quote a sensitive value.',
@@ -44,7 +44,7 @@ export class Ending {
     const { record } = journal;
     if (end.kind === 'stopped') {
       await this.#putBack(end.why);
-      const why = await this.#withPassedOver(this.uses.blocks.withOthers(end.why));
+      const why = await this.#withUnfinished(this.uses.blocks.withOthers(end.why));
       const { code, reason, details = [], next, commands = [] } = await amend(why);
       record.partial = describeProgress(record, this.uses.ledger, this.uses.approval.plan);
       record.stop = { code, reason, details, next, commands: commands.map((command) => directory.print(command)) };
@@ -84,11 +84,21 @@ export class Ending {
     return this.uses.journal.record.changes.filter(isKnown);
   }
 
-  /** Whatever else the stop advises, the next apply must not go green without a failed update. */
-  async #withPassedOver(why: StopDetails): Promise<StopDetails> {
-    const names = await namePassedOver(this.uses, !why.isStateUnsafe && !this.uses.cancellation.cause);
-    const unsaid = names.filter((name) => !why.next.includes(name));
-    return unsaid.length ? { ...why, next: `${why.next} ${describePassedOver(unsaid)}` } : why;
+  /** Whatever else the stop advises, the next apply must not pass over a failed update, or replace an object unawares. */
+  async #withUnfinished(why: StopDetails): Promise<StopDetails> {
+    const { cancellation, ledger } = this.uses;
+    const said = [why.next, ...(why.details ?? [])].join('\n');
+    const names = await namePassedOver(this.uses, !why.isStateUnsafe && !cancellation.cause);
+    const updates = names.filter((name) => !why.next.includes(name));
+    const halfMade = listHalfMade(ledger).filter((address) => !said.includes(address));
+    const next = [
+      why.next,
+      ...(updates.length ? [describePassedOver(updates)] : []),
+      ...(halfMade.length
+        ? [`Read the new plan first: it deletes the half-made ${halfMade.join(', ')}, to start again.`]
+        : []),
+    ];
+    return { ...why, next: next.join(' ') };
   }
 
   async #notePassedOver(): Promise<void> {

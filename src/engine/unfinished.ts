@@ -1,6 +1,8 @@
+import { kindOf } from '../actions/index.js';
 import { toDiagnostic } from '../diagnostics/diagnostic.js';
 import type { Repair } from '../playbook-api/index.js';
 import { forcedUpdateOf } from '../providers/adapters.js';
+import { isDisposable } from '../providers/retry-safety.js';
 import { parseAddress } from '../support/address.js';
 import { quoteFlag } from '../support/shell.js';
 import { Stop } from '../support/stop.js';
@@ -64,11 +66,20 @@ export function nameUnfinished({ ledger, approval }: Uses<'ledger' | 'approval'>
   return names.length ? names : [address];
 }
 
-/** Whether a repair answers a failure that a later run would not see, so that only --heal-finish gets it made there. */
-export function isUnseenLater({ finding: { address, diagnostic } }: Repair, ledger: Ledger): boolean {
+/** Whether a repair finishes a change that failed in this run, and that a later run would pass over or replace. */
+export function finishesChange({ finding: { address, diagnostic }, actions }: Repair, ledger: Ledger): boolean {
   const { failure, taintedIds } = ledger.of(address ?? '');
-  return !diagnostic && failure !== undefined && (failure.operation === 'update' || taintedIds.length > 0);
+  const keepsObject = actions.some((action) => kindOf(action).phase === 'before-plan');
+  return failure?.operation === 'update' ? !diagnostic : failure !== undefined && taintedIds.length > 0 && keepsObject;
 }
+
+/** The objects that this run's failed creates left, and that a later apply would delete with whatever they hold. */
+export const listHalfMade = (ledger: Ledger): string[] =>
+  ledger
+    .where(
+      ({ failure, taintedIds, isUntainted }) => failure?.operation === 'create' && taintedIds.length && !isUntainted,
+    )
+    .filter((address) => !isDisposable(parseAddress(address).type));
 
 /**
  * At the end of a run that failed: the names of the failed updates that a plain rerun may pass over. With `mayAsk`,

@@ -7,7 +7,7 @@ import type { Done, Stopped } from '../attempt.js';
 import { listLostUpdates } from '../gate/failed-update.js';
 import { isFinished } from '../ledger.js';
 import type { Ports } from '../ports.js';
-import { isUnseenLater, nameUnfinished } from '../unfinished.js';
+import { finishesChange, nameUnfinished } from '../unfinished.js';
 import { discardPlan } from './discard.js';
 
 /**
@@ -72,7 +72,7 @@ function handOn({ ledger, views, approval }: Engine): NonNullable<Ports['forRevi
     .filter(({ finding, actions }) => isOpen(finding.address) && riskOf(actions) !== 'none');
   const resends = proposed.filter(
     (repair) =>
-      isUnseenLater(repair, ledger) && ledger.of(repair.finding.address ?? '').failure?.operation === 'update',
+      finishesChange(repair, ledger) && ledger.of(repair.finding.address ?? '').failure?.operation === 'update',
   );
   // An edit ahead of the plan rests on what this run saw. If it is still due, the next plan fails and shows that afresh.
   const repairs = proposed.filter(
