@@ -13,7 +13,7 @@ import { describeRun, recognise } from './recognise.js';
 import { discardPlan } from './review/discard.js';
 import { keepForSecondGate } from './review/second-gate.js';
 import { explainSetback } from './setbacks.js';
-import { takeUpUnfinished } from './unfinished.js';
+import { CANNOT_FINISH, takeUpUnfinished } from './unfinished.js';
 
 type LoopParts = Uses<
   | 'invocation'
@@ -56,6 +56,8 @@ export async function heal(uses: Engine, first?: Result): Promise<RunRecord> {
 
 class Loop {
   #needsPreflight = false;
+  /** What an earlier run left, until this one has taken it up. */
+  #unfinished: string[] = [];
   /** True while each attempt is simply the user's own command. */
   #repeatsCommand = true;
 
@@ -89,12 +91,9 @@ class Loop {
   async #standIn(): Promise<Attempted> {
     const { forReview, preflight, settings, planFile } = this.uses;
     const canPlan = !forReview && (await preflight.begin());
-    const unfinished = [
-      ...settings.finish,
-      ...(planFile.review?.repairs.flatMap(({ finishes = [] }) => finishes) ?? []),
-    ];
-    if (!forReview) await takeUpUnfinished(this.uses, unfinished);
-    this.#needsPreflight = canPlan && (settings.preflight || Boolean(planFile.review) || unfinished.length === 0);
+    if (!forReview && !canPlan && settings.finish.length) throw new Stop(CANNOT_FINISH);
+    this.#unfinished = [...settings.finish, ...(planFile.review?.repairs ?? []).flatMap((one) => one.finishes ?? [])];
+    this.#needsPreflight = canPlan && (settings.preflight || planFile.review !== undefined);
     this.#repeatsCommand = !canPlan;
     return this.#retry();
   }
@@ -157,6 +156,8 @@ class Loop {
       this.#needsPreflight = false;
       await scheduler.prepare();
     }
+    // After preflight, whose approval of a plan would cover the replacement of a half-made object.
+    await takeUpUnfinished(this.uses, this.#unfinished.splice(0));
     await scheduler.applyRemainder();
     return 0;
   }

@@ -5,7 +5,7 @@ import { forcedUpdateOf } from '../providers/adapters.js';
 import { isDisposable } from '../providers/retry-safety.js';
 import { parseAddress } from '../support/address.js';
 import { quoteFlag } from '../support/shell.js';
-import { Stop } from '../support/stop.js';
+import { Stop, type StopDetails } from '../support/stop.js';
 import { groupBy, unique } from '../support/values.js';
 import { findChange } from '../terraform/plan.js';
 import type { State } from '../terraform/state.js';
@@ -17,17 +17,15 @@ import { findUnsent, type UnsentParts } from './unsent.js';
 // A failed update that state shows as done, and a half-made object, look like anything else to a later run: it would
 // pass over the first and replace the second. --heal-finish names them to that run, as ADDRESS or ADDRESS.ATTRIBUTE.
 
+export const CANNOT_FINISH: StopDetails = {
+  code: 'forbidden',
+  reason: '--heal-finish needs a plan that tf can save and read: terraform 1.5 or OpenTofu, and local runs.',
+  next: 'Compare the resource with Azure, and finish its change by hand.',
+};
+
 /** Takes up what an earlier run left unfinished, as if it had just failed in this one. */
 export async function takeUpUnfinished({ ledger, views }: Uses<'ledger' | 'views'>, names: string[]): Promise<void> {
   if (names.length === 0) return;
-  if (!(await views.canPlan())) {
-    const reason = '--heal-finish needs a plan that tf can save and read: terraform 1.5 or OpenTofu, and local runs.';
-    throw new Stop({
-      code: 'forbidden',
-      reason,
-      next: 'Compare the resource with Azure, and finish its change by hand.',
-    });
-  }
   const state = await views.state();
   const parsed = names.map((name) => parseName(name, state));
   for (const [address, group] of groupBy(parsed, (one) => one.address)) {
