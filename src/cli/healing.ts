@@ -26,7 +26,7 @@ import type { Run } from '../terraform/run.js';
 import { Sources } from '../terraform/sources.js';
 import { hasSucceeded } from '../terraform/user-command.js';
 import { WorkingDirectory } from '../terraform/working-directory.js';
-import { chooseAside } from './aside.js';
+import { chooseAside, isAsideInPlan } from './aside.js';
 import { addForecasters } from './forecasters.js';
 import { actAsSafe, findFileToList, findListingObstacle } from './reviewed.js';
 import type { Launch } from './launch.js';
@@ -50,7 +50,7 @@ export async function takeOver(launch: Launch, run?: Run): Promise<number> {
   }
   const record = await heal(engine, run && new RunResult(run, client, 'relay'));
   client.scratch.remove();
-  publish(record, launch.settings.report, launch.env, aside);
+  publish(record, launch.settings.report, launch.env, aside, { isInPlan: isAsideInPlan(launch) });
   return record.exitCode;
 }
 
@@ -70,7 +70,12 @@ export async function openEngine(
   const client = new Client(binary, invocation, origin, interrupts);
   const sources = new Sources(invocation);
   const canAsk = prompter && invocation.allowsInput;
-  const driver = new Driver(client, sources, canAsk ? () => engine.person.note(ASKS_AGAIN) : undefined);
+  const driver = new Driver(
+    client,
+    sources,
+    canAsk ? () => engine.person.note(ASKS_AGAIN) : undefined,
+    launch.heldPlan,
+  );
   const secrets = new Secrets(env);
   secrets.addSensitive(sources.sensitiveValues());
   const journal = new Journal(newRecord(invocation, origin), new Store(invocation.home), secrets);
@@ -100,7 +105,11 @@ export async function openEngine(
     backend: new Backend(client, context),
     patching: patcher,
     clock: systemClock,
-    listener: terminal.listen,
+    listener(event) {
+      // No other plan has taken its place, and how the run ended is to come last.
+      if (event.type === 'finished') launch.heldPlan?.release();
+      terminal.listen(event);
+    },
     notes: new Notes(invocation.home, line.directory, origin.workspace),
   });
   return { engine, client, terminal, patcher };

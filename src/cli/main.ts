@@ -4,7 +4,13 @@ import { APPLICATION, APPLICATION_ARM_TYPE } from '../../playbooks/shared/applic
 import { inert } from '../report/text.js';
 import { isUserError } from '../support/errors.js';
 import { findBinary, withDepth } from '../terraform/binary.js';
-import { type CommandLine, isHealable, readCommandLine } from '../terraform/command-line.js';
+import {
+  type CommandLine,
+  isHealable,
+  mayPrintJson,
+  readCommandLine,
+  requireWorkingDirectory,
+} from '../terraform/command-line.js';
 import { Interrupts } from '../terraform/interrupts.js';
 import { sweepLeftovers } from '../terraform/leftovers.js';
 import { readConfiguration } from '../terraform/modules.js';
@@ -24,6 +30,7 @@ const HOLDS_NO_LOCK = /^(?:fmt|validate|show|output|providers|graph|metadata|mod
 type Ending = Pick<Run, 'exitCode'> & Partial<Run>;
 
 async function main(): Promise<Ending> {
+  requireWorkingDirectory();
   const [, script, ...argv] = process.argv;
   const words = mayComeThroughShim(script, process.env) ? rejoinArguments(argv) : argv;
   const { args, given } = takeFlags(words, process.env);
@@ -37,7 +44,9 @@ async function main(): Promise<Ending> {
   const [env, interrupts] = [withDepth(process.env), new Interrupts(settings.deadline)];
   if (!isHealable(line)) {
     const run = await passThrough(path, line, env, interrupts);
-    if (line.subcommand === 'show' && run.exitCode === 0 && settings.mode !== 'off') await showRepairs(line);
+    // Atlantis, like `2>&1`, merges stderr into the JSON.
+    const isShown = line.subcommand === 'show' && run.exitCode === 0 && !mayPrintJson(line, env);
+    if (isShown && settings.mode !== 'off') await showRepairs(line);
     if (settings.mode !== 'off') addHelp(line);
     return run;
   }
@@ -70,26 +79,26 @@ async function showRepairs({ rest, directory }: CommandLine): Promise<void> {
 async function runHealable(launch: Launch): Promise<Ending> {
   const { binary, line, env, interrupts, settings } = launch;
   const isOn = settings.mode !== 'off';
-  const takeOver = async (run?: Run) => ({
-    ...run,
-    exitCode: await (await import('./healing.js')).takeOver(launch, run),
-  });
   const isApply = line.subcommand === 'apply';
-  const isReviewed = settings.mode === 'reviewed';
-  if (isApply && isReviewed && (await import('./reviewed.js')).mustPrepare(launch)) return takeOver();
-  if (isApply && isOn && (settings.preflight || settings.finish.length)) return takeOver();
+  const reviewed = settings.mode === 'reviewed' ? await import('./reviewed.js') : undefined;
+  if (reviewed?.findFileToList(launch)) return reviewed.planForReview(launch, takeOver);
+  if (isApply && reviewed?.mustPrepare(launch)) return takeOver(launch);
+  if (isApply && isOn && (settings.preflight || settings.finish.length)) return takeOver(launch);
 
   const running = isOn ? runWatched(launch) : passThrough(binary, line, env, interrupts);
   // While terraform runs, this costs no time.
   const [run, isWatched] = await Promise.all([running, isOn && hasApplication(launch)]);
-  if (isOn && !hasSucceeded(run, line)) return takeOver(run);
-  if (isReviewed && (await import('./reviewed.js')).findFileToList(launch)) return takeOver(run);
+  if (isOn && !hasSucceeded(run, line)) return takeOver(launch, run);
   if (isOn && isApply && run.stdout.includes('forces replacement'))
     (await import('./churn-note.js')).noteChurn(launch, run);
-  if (isWatched) return takeOver(run);
+  if (isWatched) return takeOver(launch, run);
   if (settings.report || (isOn && (env.GITHUB_ACTIONS || env.TF_BUILD)))
     (await import('./plain-report.js')).reportPlainRun(launch, run);
   return run;
+}
+
+async function takeOver(launch: Launch, run?: Run): Promise<Ending> {
+  return { ...run, exitCode: await (await import('./healing.js')).takeOver(launch, run) };
 }
 
 /** Terraform saves a failed update of a managed application as done, so with one a success is checked against Azure. */

@@ -4,7 +4,7 @@ import { Secrets } from '../support/secrets.js';
 import { Invocation } from '../terraform/invocation.js';
 import type { Run } from '../terraform/run.js';
 import { hasSucceeded } from '../terraform/user-command.js';
-import { chooseAside } from './aside.js';
+import { chooseAside, isAsideInPlan } from './aside.js';
 import type { Launch } from './launch.js';
 
 /** Reports a run that tf only watched. */
@@ -14,5 +14,7 @@ export function reportPlainRun(launch: Launch, run: Run): void {
   record.outcome = hasSucceeded(run, line) ? 'ok' : 'failed';
   record.exitCode = run.exitCode;
   record.endedAt = new Date().toISOString();
-  publish(new Secrets(env).maskAll(record, NEVER_MASKED), settings.report, env, chooseAside(launch));
+  publish(new Secrets(env).maskAll(record, NEVER_MASKED), settings.report, env, chooseAside(launch), {
+    isInPlan: isAsideInPlan(launch),
+  });
 }

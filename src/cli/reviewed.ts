@@ -3,10 +3,13 @@ import { resolve } from 'node:path';
 import type { Engine } from '../engine/assemble.js';
 import { needsPreparing, parseReview } from '../journal/review.js';
 import { findUnknownArgument } from '../terraform/arguments.js';
+import { HeldPlan } from '../terraform/held-plan.js';
 import { Invocation } from '../terraform/invocation.js';
 import { usesRemoteRuns } from '../terraform/origin.js';
 import { readPlanArchive } from '../terraform/plan-archive.js';
+import type { Run } from '../terraform/run.js';
 import { Sources } from '../terraform/sources.js';
+import { hasSucceeded, runUserCommand } from '../terraform/user-command.js';
 import { codeOf, messageOf } from '../support/errors.js';
 import { Page } from '../report/text.js';
 import { chooseAside } from './aside.js';
@@ -43,6 +46,21 @@ export function findFileToList({ line, env, settings }: Launch): string | undefi
   return out ? followLinks(resolve(line.directory, out)) : undefined;
 }
 
+/** Runs the user's plan, and then `list`, which prints that plan or another in its place. */
+export async function planForReview<Ending>(
+  launch: Launch,
+  list: (launch: Launch, run: Run) => Promise<Ending>,
+): Promise<Ending> {
+  const heldPlan = new HeldPlan();
+  try {
+    const run = await runUserCommand({ ...launch, heldPlan });
+    if (!hasSucceeded(run, launch.line)) heldPlan.release();
+    return await list({ ...launch, heldPlan }, run);
+  } finally {
+    heldPlan.release();
+  }
+}
+
 /** Terraform writes through a link, where tf would replace it and leave the plan behind it with no list. */
 function followLinks(path: string): string {
   try {
@@ -73,6 +91,7 @@ export async function findListingObstacle(
 
 export function actAsSafe(launch: Launch, why: string): void {
   launch.settings.mode = 'safe';
+  launch.heldPlan?.release();
   const page = new Page(chooseAside(launch), !launch.line.args.includes('-no-color'));
   page.heading(`This plan cannot carry reviewed repairs: ${why}. tf acts as in the mode safe.`, 'yellow');
 }

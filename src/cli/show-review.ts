@@ -16,7 +16,7 @@ export function readReviewPage(path: string): ReviewPage | undefined {
   }
 }
 
-/** On stderr, so that `show -json` stays JSON. */
+/** On stderr, so that stdout stays terraform's. */
 export function showReview(path: string, wantsColour: boolean): void {
   const page = new Page(process.stderr, wantsColour);
   try {

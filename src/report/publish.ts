@@ -5,6 +5,7 @@ import type { RunRecord } from '../journal/record.js';
 import { messageOf } from '../support/errors.js';
 import { isHeldOpen, writeDurably } from '../support/files.js';
 import { reportToGithub } from './github.js';
+import { hasSummary } from './markdown.js';
 import { reportToPipelines } from './pipelines.js';
 import { inert } from './text.js';
 
@@ -14,6 +15,7 @@ export function publish(
   reportPath: string | undefined,
   env: NodeJS.ProcessEnv,
   afterSuccess: NodeJS.WriteStream,
+  { isInPlan = false } = {},
 ): void {
   const stream = record.outcome === 'ok' ? afterSuccess : process.stderr;
   const attempt = (name: string, send: () => void) => {
@@ -25,7 +27,9 @@ export function publish(
   };
   if (reportPath) attempt('the report', () => writeReport(record, reportPath));
   if (env.GITHUB_ACTIONS) attempt('the GitHub Actions report', () => reportToGithub(record, env));
-  if (env.TF_BUILD) attempt('the Azure Pipelines report', () => reportToPipelines(record, env, stream));
+  // Logging commands spoil a plan's text, which is worth it only when there is something for a reviewer to see.
+  const isSilent = isInPlan && record.outcome === 'ok' && !hasSummary(record);
+  if (env.TF_BUILD && !isSilent) attempt('the Azure Pipelines report', () => reportToPipelines(record, env, stream));
 }
 
 function writeReport(record: RunRecord, path: string): void {

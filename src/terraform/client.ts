@@ -6,6 +6,7 @@ import { type Lock, readLock } from '../diagnostics/lock.js';
 import { readOutput } from '../diagnostics/read.js';
 import { UserError } from '../support/errors.js';
 import { Stop } from '../support/stop.js';
+import { requireRereadableInputs } from './arguments.js';
 import { Capture } from './capture.js';
 import type { Interrupts } from './interrupts.js';
 import type { Invocation } from './invocation.js';
@@ -16,9 +17,12 @@ import { PrintedJson } from './printed-json.js';
 import { type Run, type RunOptions, runTerraform } from './run.js';
 import { Scratch } from './scratch.js';
 import { chooseStart } from './start.js';
+import { dropStateFlagWarning } from './state-flag-warning.js';
 import { State, type StateDraft } from './state.js';
 
 const LONGEST_COMMAND_LINE = process.platform === 'win32' ? 7000 : 500_000;
+/** For commands whose output tf reads whole. */
+const NO_LOG = { TF_LOG: undefined, TF_LOG_CORE: undefined, TF_LOG_PROVIDER: undefined, TF_LOG_PATH: undefined };
 
 /** Where a command in a mirror finds its backend, and a local state. */
 export interface Place {
@@ -156,6 +160,7 @@ export class Client {
       interrupts: this.interrupts,
       stdout: use,
       stderr: use,
+      editStdout: dropStateFlagWarning,
     });
   }
 
@@ -185,7 +190,7 @@ export class Client {
       // Somebody may select another workspace just as it starts. A remote backend has its own names for them.
       env: {
         ...this.#env,
-        TF_LOG: undefined,
+        ...NO_LOG,
         ...(!usesRemoteRuns(this.origin) && { TF_WORKSPACE: this.origin.workspace }),
       },
       extendEnv: false,
@@ -201,7 +206,9 @@ export class Client {
     const result = await reading;
     // A module's source or a backend may be set by a variable, which every command then needs.
     if (result.failed && variables.length === 0 && /variable/i.test(result.stderr)) {
-      this.#variables = this.invocation.pick('var', 'var-file');
+      const given = this.invocation.pick('var', 'var-file');
+      if (given.length) requireRereadableInputs(this.invocation);
+      this.#variables = given;
       if (this.#variables.length) return this.#read(command, open, operands);
     }
     if (result.failed) throw this.#failure(command, result.stderr || (result.shortMessage ?? ''));
@@ -215,7 +222,7 @@ export class Client {
   }
 
   #runToEnd(args: string[]): Promise<Run> {
-    return this.run(args, 'capture', { TF_LOG: undefined }, { isUninterruptible: true });
+    return this.run(args, 'capture', NO_LOG, { isUninterruptible: true });
   }
 
   #failure(args: string[], output: string): UserError {

@@ -1,9 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { codeOf, UserError } from '../support/errors.js';
 import { spellAsOnDisk } from '../support/paths.js';
 
 export const HEALABLE = ['init', 'plan', 'apply', 'destroy', 'refresh', 'import'] as const;
 const INFORMATIONAL = /^--?(?:v|version|h|help)$/;
+
+const JSON_FLAG = /(?:^|[\s'"])--?json(?:=[1t]|[\s'"]|$)/i;
 
 export type HealableCommand = (typeof HEALABLE)[number];
 
@@ -47,6 +50,21 @@ export function readCommandLine(args: string[], env: NodeJS.ProcessEnv): Command
 
 export function isHealable(line: CommandLine): line is HealableCommandLine {
   return !line.isInformational && HEALABLE.some((name) => name === line.subcommand);
+}
+
+/** Whether `-json` is on the line or in `TF_CLI_ARGS`. It errs towards yes, and needs no library to split those. */
+export function mayPrintJson({ subcommand, rest }: CommandLine, env: NodeJS.ProcessEnv): boolean {
+  return [...rest, env.TF_CLI_ARGS, env[`TF_CLI_ARGS_${subcommand}`]].some((words = '') => JSON_FLAG.test(words));
+}
+
+/** Terraform runs no command without one, not even `version`. */
+export function requireWorkingDirectory(): void {
+  try {
+    process.cwd();
+  } catch (error) {
+    const why = codeOf(error) === 'ENOENT' ? 'has been deleted' : `cannot be read (${codeOf(error)})`;
+    throw new UserError(`the working directory ${why}. Change into it again, or into another.`);
+  }
 }
 
 /** Terraform changes into it, so `../` leads from where a link points. On Windows it leads from the link itself. */

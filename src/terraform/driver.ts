@@ -1,10 +1,11 @@
 import { chmodSync, existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { writeDurably } from '../support/files.js';
-import { findUnknownArgument, MANNER, parallelismFlags, requireRereadableVariables } from './arguments.js';
+import { findUnknownArgument, MANNER, parallelismFlags, requireRereadableInputs } from './arguments.js';
 import type { Capture } from './capture.js';
 import type { Client } from './client.js';
 import { readCommandLine } from './command-line.js';
+import type { HeldPlan } from './held-plan.js';
 import { install } from './install.js';
 import { usesRemoteRuns } from './origin.js';
 import { addReview } from './plan-archive.js';
@@ -26,6 +27,7 @@ export class Driver {
     private readonly client: Client,
     private readonly sources: Sources,
     private readonly beforeAsking: (() => void) | undefined,
+    private readonly heldPlan?: HeldPlan,
   ) {
     this.#planner = new Planner(client, sources, beforeAsking);
   }
@@ -70,7 +72,9 @@ export class Driver {
     return this.#planner.open(scratch.write('approved.tfplan', bytes));
   }
 
-  printPlan({ text }: SavedPlan): void {
+  printPlan({ file, text }: SavedPlan): void {
+    if (file === this.#planner.ownPlanFile) this.heldPlan?.release();
+    else this.heldPlan?.drop();
     process.stdout.write(text);
   }
 
@@ -89,6 +93,7 @@ export class Driver {
 
   async apply(saved: SavedPlan, { approved, parallelism }: PlanBasis): Promise<Result> {
     const { invocation } = this.client;
+    requireRereadableInputs(invocation);
     // Terraform 1.5 refuses any variable beside a plan file. Ephemeral ones, which must be given again, came later.
     const needsVariables = (invocation.planFile && saved === approved) || this.sources.ephemeralVariables().length > 0;
     const flags = [
@@ -108,7 +113,7 @@ export class Driver {
   }
 
   requireRepeatable(): void {
-    requireRereadableVariables(this.client.invocation);
+    requireRereadableInputs(this.client.invocation);
   }
 
   async rerun({ parallelism }: PlanBasis, approve?: (printed: Plan | undefined) => Promise<boolean>): Promise<Result> {

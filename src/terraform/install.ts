@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readText } from '../support/files.js';
 import { Stop } from '../support/stop.js';
-import { requireRereadableVariables } from './arguments.js';
+import { requireRereadableInputs } from './arguments.js';
 import type { Client } from './client.js';
 import { Invocation } from './invocation.js';
 import { RunResult } from './result.js';
@@ -11,7 +11,7 @@ export const INSTALL = ['init', '-backend=false', '-input=false', '-lockfile=rea
 
 export async function install(client: Client): Promise<void> {
   const { invocation } = client;
-  requireRereadableVariables(invocation);
+  requireRereadableInputs(invocation);
   // A module's source may be set by a variable.
   const flags = [...listSourceFlags(invocation), ...invocation.pick('var', 'var-file', 'no-color')];
   // Out of sight, since stdout may be the JSON of the user's command.

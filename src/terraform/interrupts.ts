@@ -1,7 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
-import { fstatSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
+import type { Guard } from './guard.js';
+import { findShell } from './start.js';
 
 /** `closed`: nobody reads tf's output any more, which is all that some CI tasks tell of a cancelled job. */
 export type InterruptCause = 'signal' | 'deadline' | 'closed';
@@ -17,31 +19,33 @@ export const isAtTerminal = (): boolean => isatty(0) && isatty(2);
  * resource in flight from state, and SIGHUP kills it with the lock held.
  */
 export class Interrupts {
-  /** Away from a terminal, terraform gets a process group of its own, so tf is its only source of signals. */
-  readonly detaches = !IS_WINDOWS && !isAtTerminal();
+  /**
+   * Set at a terminal, where terraform stays in tf's process group so that git and ssh can prompt on /dev/tty.
+   * This shell starts it there.
+   */
+  readonly shell = !IS_WINDOWS && hasControllingTerminal() ? findShell(process.env) : undefined;
+  /** Elsewhere terraform gets a process group of its own, so tf is its only source of signals. */
+  readonly detaches = !IS_WINDOWS && !this.shell;
   cause: InterruptCause | undefined;
   readonly #listeners = new Set<() => void>();
   readonly #closed = new Set<Writable>();
   /** Terraform has had its one interrupt. */
   #isSpent = false;
-  readonly #children = new Map<ChildProcess, () => void>();
+  readonly #children = new Map<ChildProcess, Guard | undefined>();
 
   constructor(deadline?: number) {
-    process.on('SIGINT', () => this.#interrupt('signal', this.detaches));
-    process.on('SIGTERM', () => this.#interrupt('signal', !IS_WINDOWS));
-    process.on('SIGHUP', () => this.#interrupt('signal', !IS_WINDOWS));
-    if (IS_WINDOWS) process.on('SIGBREAK', () => this.#interrupt('signal', false));
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', ...(IS_WINDOWS ? ['SIGBREAK'] : [])])
+      process.on(signal, () => this.#interrupt('signal'));
     if (deadline !== undefined) {
-      // On Windows any signal kills outright, which would leave the lock; there the deadline only ends healing.
       const left = Math.min(deadline - process.uptime() * 1000, LONGEST_TIMER);
-      setTimeout(() => this.#interrupt('deadline', !IS_WINDOWS), left).unref();
+      setTimeout(() => this.#interrupt('deadline'), left).unref();
     }
     if (this.detaches) this.#followJobControl();
   }
 
-  /** Forwards the first interrupt to this child until it exits. */
-  watch(child: ChildProcess, onForward: () => void): void {
-    this.#children.set(child, onForward);
+  /** Forwards the first interrupt to this child until it exits. One with no guard holds no lock, so a second does it no harm. */
+  watch(child: ChildProcess, guard: Guard | undefined): void {
+    this.#children.set(child, guard);
     child.once('exit', () => this.#children.delete(child));
   }
 
@@ -81,12 +85,16 @@ export class Interrupts {
     return controller.signal;
   }
 
-  #interrupt(cause: InterruptCause, forwards: boolean): void {
+  #interrupt(cause: InterruptCause): void {
     if (this.#isSpent) return;
     this.#isSpent = true;
-    for (const [child, onForward] of forwards ? this.#children : []) {
-      onForward();
-      this.#send(child, this.detaches ? 'SIGINT' : 'SIGTERM');
+    // On Windows any signal kills outright, which would leave the lock; there the deadline only ends healing.
+    for (const [child, guard] of IS_WINDOWS ? [] : this.#children) {
+      if (guard && !this.detaches) guard.interrupt();
+      else {
+        guard?.sendNoInterrupt();
+        this.#send(child, 'SIGINT');
+      }
     }
     this.#cancel(cause);
   }
@@ -111,5 +119,15 @@ export class Interrupts {
     } catch {
       // It exited in the meantime.
     }
+  }
+}
+
+/** It has one at a terminal wherever its streams go, as behind `| tee` or under Terragrunt. */
+function hasControllingTerminal(): boolean {
+  try {
+    closeSync(openSync('/dev/tty', constants.O_RDONLY | constants.O_NONBLOCK));
+    return true;
+  } catch {
+    return false;
   }
 }

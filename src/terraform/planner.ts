@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stringifyJson } from '../support/json.js';
-import { MANNER, parallelismFlags, requireRereadableVariables } from './arguments.js';
+import { MANNER, parallelismFlags, requireRereadableInputs } from './arguments.js';
 import type { Client, Place } from './client.js';
 import { buildMirror } from './mirror.js';
 import { readPlanArchive } from './plan-archive.js';
@@ -65,11 +65,16 @@ export class Planner {
     return trial;
   }
 
-  /** The file that the user's own `plan -out` has just written, if it did. */
-  findOwnPlan(result: Result, request: PlanRequest): Trial | undefined {
+  /** Where the user's own `plan -out` saves its plan. */
+  get ownPlanFile(): string | undefined {
     const { invocation } = this.client;
     const out = invocation.command === 'plan' ? invocation.values('out').at(-1) : undefined;
-    const file = out && resolve(invocation.line.directory, out);
+    return out && resolve(invocation.line.directory, out);
+  }
+
+  /** The file that the user's own `plan -out` has just written, if it did. */
+  findOwnPlan(result: Result, request: PlanRequest): Trial | undefined {
+    const file = this.ownPlanFile;
     const isNew = file && existsSync(file) && statSync(file).mtimeMs >= performance.timeOrigin;
     return isNew ? this.#toTrial(result, file, '', request) : undefined;
   }
@@ -122,7 +127,7 @@ export class Planner {
   /** The user's own flags still supply ephemeral variables, which no plan records. */
   #variableFlags({ approved }: PlanBasis): string[] {
     const { invocation, scratch } = this.client;
-    requireRereadableVariables(invocation);
+    requireRereadableInputs(invocation);
     const given = invocation.pick('var', 'var-file');
     const recorded = approved?.plan.variables ?? this.#typedVariables;
     if (!recorded) return given;

@@ -2,9 +2,11 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { UserError } from '../support/errors.js';
 import { Capture } from './capture.js';
+import { listInheritedStdio, resolveDescriptor } from './descriptors.js';
 import { guardTerraform } from './guard.js';
+import type { HeldPlan } from './held-plan.js';
 import type { Interrupts } from './interrupts.js';
-import { chooseStart } from './start.js';
+import { chooseStart, ignoreHangUp } from './start.js';
 
 /** `relay` passes the bytes on unchanged and keeps a copy; `capture` only keeps the copy. */
 export type StreamUse = 'inherit' | 'relay' | 'capture';
@@ -20,6 +22,10 @@ export interface RunOptions {
   isUninterruptible?: boolean;
   /** Answers terraform's question whether to apply, given all that it has printed. */
   answer?: (stdout: Capture) => Promise<boolean>;
+  /** Changes each chunk of stdout, before it is relayed or copied. */
+  editStdout?: (chunk: Buffer) => Buffer;
+  /** Keeps the plan out of the relayed stdout for now. */
+  heldPlan?: HeldPlan;
   /** Sees each chunk of stdout, once it is relayed and in the copy. */
   onOutput?: (chunk: Buffer, stdout: Capture) => void;
 }
@@ -40,22 +46,34 @@ export interface Run {
 }
 
 export function runTerraform(binary: string, args: readonly string[], options: RunOptions): Promise<Run> {
-  const { interrupts, isHarmless, isUninterruptible, answer, onOutput } = options;
+  const { interrupts, isHarmless, isUninterruptible, answer, onOutput, editStdout, heldPlan } = options;
   const stdin = options.stdout === 'capture' ? 'ignore' : 'inherit';
   const detached = interrupts.detaches || (Boolean(isUninterruptible) && process.platform !== 'win32');
   const pipeUnlessInherited = (use: StreamUse) => (use === 'inherit' ? 'inherit' : 'pipe');
   const times: RunTimes = { startedAt: Date.now() };
-  const start = chooseStart(binary, args, { holdsLock: !isHarmless });
+  const direct = chooseStart(binary, args, { holdsLock: !isHarmless });
+  const start = interrupts.shell && !detached && !isHarmless ? ignoreHangUp(direct, interrupts.shell) : direct;
   const child = spawn(start.program, start.args, {
     windowsVerbatimArguments: start.windowsVerbatimArguments,
+    argv0: start.argv0,
     env: withReachableLog(options),
     detached,
-    stdio: [answer ? 'pipe' : stdin, pipeUnlessInherited(options.stdout), pipeUnlessInherited(options.stderr)],
+    stdio: [
+      answer ? 'pipe' : stdin,
+      pipeUnlessInherited(options.stdout),
+      pipeUnlessInherited(options.stderr),
+      ...listInheritedStdio(),
+    ],
   });
   const guard = child.pid && !isHarmless ? guardTerraform(child, detached) : undefined;
   if (isUninterruptible) guard?.sendNoInterrupt();
-  else interrupts.watch(child, () => guard?.sendNoInterrupt());
-  const stdout = read(child.stdout, options.stdout === 'relay' ? process.stdout : undefined, interrupts);
+  else interrupts.watch(child, guard);
+  const stdout = read(child.stdout, options.stdout === 'relay' ? process.stdout : undefined, interrupts, {
+    edit: editStdout,
+    heldPlan,
+  });
+  // A plan that fails is printed ahead of its errors, as terraform does it.
+  if (heldPlan) child.stderr?.on('data', (chunk: Buffer) => chunk.includes('Error: ') && heldPlan.release());
   const stderr = read(child.stderr, options.stderr === 'relay' ? process.stderr : undefined, interrupts);
   noteFirstWork(child.stdout, times);
   if (onOutput) child.stdout?.on('data', (chunk: Buffer) => onOutput(chunk, stdout));
@@ -74,9 +92,13 @@ export function runTerraform(binary: string, args: readonly string[], options: R
   });
 }
 
-// Node's pipes are sockets, which cannot be opened through /dev/stderr. Unset, the log goes there anyway.
+/**
+ * Node's pipes are sockets, which cannot be opened by a name such as /dev/stdout. So a log that is sent to a descriptor
+ * goes to tf's own, which is where the user meant it to go.
+ */
 function withReachableLog({ env, stderr }: RunOptions): NodeJS.ProcessEnv {
-  return stderr !== 'inherit' && env.TF_LOG_PATH === '/dev/stderr' ? { ...env, TF_LOG_PATH: undefined } : env;
+  const own = stderr !== 'inherit' && env.TF_LOG_PATH && resolveDescriptor(env.TF_LOG_PATH);
+  return own ? { ...env, TF_LOG_PATH: own } : env;
 }
 
 const WORK = /Refreshing state\.\.\.|(?:Reading|Creating|Modifying|Destroying|Importing)\.\.\.|Plan:|No changes\./;
@@ -108,7 +130,12 @@ function answerPrompt({ stdin, stdout }: ChildProcess, answer: () => Promise<boo
 }
 
 /** When our reader goes away the child is still drained, since SIGPIPE would cost it its state. */
-function read(source: Readable | null, destination: Writable | undefined, interrupts: Interrupts): Capture {
+function read(
+  source: Readable | null,
+  destination: Writable | undefined,
+  interrupts: Interrupts,
+  { edit, heldPlan }: { edit?: RunOptions['editStdout']; heldPlan?: HeldPlan } = {},
+): Capture {
   const capture = new Capture();
   if (!source) return capture;
   const resume = () => source.resume();
@@ -124,8 +151,10 @@ function read(source: Readable | null, destination: Writable | undefined, interr
       .on('error', () => undefined)
       .setMaxListeners(0),
   );
-  source.on('data', (chunk: Buffer) => {
-    if (destination && !interrupts.isClosed(destination) && !destination.write(chunk)) source.pause();
+  source.on('data', (received: Buffer) => {
+    const chunk = edit?.(received) ?? received;
+    const shown = heldPlan?.sift(chunk) ?? chunk;
+    if (destination && !interrupts.isClosed(destination) && !destination.write(shown)) source.pause();
     capture.add(chunk);
   });
   resume();

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { UserError } from '../support/errors.js';
 import { toWindowsWords } from '../support/windows-line.js';
 
@@ -8,6 +9,7 @@ const LONGEST_LINE = 8000;
 export interface Start {
   program: string;
   args: readonly string[];
+  argv0?: string;
   windowsVerbatimArguments?: boolean;
 }
 
@@ -46,6 +48,20 @@ export function chooseStart(
     args: ['/d', '/v:off', '/s', '/c', `"${line}"`],
     windowsVerbatimArguments: true,
   };
+}
+
+/**
+ * A terminal that closes sends SIGHUP to the whole process group, and that kills terraform and its providers with the
+ * lock held. Node cannot start a program with a signal ignored, but a shell can. Called `sh`, it reads no start-up file.
+ */
+export function ignoreHangUp({ program, args }: Start, shell: string): Start {
+  return { program: shell, argv0: 'sh', args: ['-c', 'trap "" HUP; exec "$@"', 'tf', program, ...args] };
+}
+
+/** A shell that passes every variable on. Debian's `sh` drops one with a name such as `TF_VAR_my-name`. */
+export function findShell(env: NodeJS.ProcessEnv): string | undefined {
+  const shell = Object.keys(env).every((name) => /^[a-z_]\w*$/i.test(name)) ? '/bin/sh' : '/bin/bash';
+  return existsSync(shell) ? shell : undefined;
 }
 
 function findObstacle(line: string, directory: string): string | undefined {

@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import type { HealableCommandLine } from './command-line.js';
+import { type HealableCommandLine, mayPrintJson } from './command-line.js';
 import type { Interrupts } from './interrupts.js';
 import { type Origin, usesRemoteRuns } from './origin.js';
 import { type Run, type RunOptions, runTerraform } from './run.js';
@@ -12,19 +12,20 @@ export interface UserCommand {
   origin: Origin;
   interrupts: Interrupts;
   onOutput?: RunOptions['onOutput'];
+  heldPlan?: RunOptions['heldPlan'];
 }
 
 /** Runs the user's own command untouched, and keeps a copy of the streams that a failure would be read from. */
 export function runUserCommand(
-  { binary, line, env, origin, interrupts, onOutput }: UserCommand,
+  { binary, line, env, origin, interrupts, onOutput, heldPlan }: UserCommand,
   answer?: RunOptions['answer'],
 ): Promise<Run> {
-  const words = [...line.rest, env.TF_CLI_ARGS, env[`TF_CLI_ARGS_${line.subcommand}`]];
   const needsStdout =
     line.subcommand === 'apply' ||
     line.subcommand === 'destroy' ||
     !isatty(1) ||
-    words.some((word) => word?.includes('-json')) ||
+    heldPlan !== undefined ||
+    mayPrintJson(line, env) ||
     usesRemoteRuns(origin);
   return runTerraform(binary, line.args, {
     env,
@@ -33,6 +34,7 @@ export function runUserCommand(
     stderr: 'relay',
     answer,
     onOutput,
+    heldPlan,
   });
 }
 

@@ -98,3 +98,22 @@ test('under Azure Pipelines a success sets its variables on stdout, unless that 
   closeSync(file);
   expect([bed.read('plan.txt').includes('##vso'), OUTCOME.test(stderr)]).toEqual([false, true]);
 });
+
+test('under Azure Pipelines a plan that is piped or captured gains nothing', async ({ bed }) => {
+  bed.write({ 'main.tf': data('a') });
+  const inStep = async (script) =>
+    exited(await bed.spawn('sh', ['-c', script], { env: { TF_BUILD: 'True' } }).finished, 0);
+  const OUTCOME = 'variable=tfHealOutcome;isOutput=true]ok';
+  const { stdout: plan } = await inStep('terraform plan');
+
+  expect(await inStep('tf plan')).toMatchObject({ stdout: expect.stringContaining(OUTCOME), stderr: '' });
+  for (const script of ['tf plan | cat', 'text=$(tf plan; echo .); printf %s "${text%.}"'])
+    expect(await inStep(script)).toMatchObject({ stdout: plan, stderr: expect.stringContaining(OUTCOME) });
+  for (const script of ['tf plan 2>&1 | cat', 'tf plan >plan.txt 2>&1; cat plan.txt'])
+    expect(await inStep(script)).toMatchObject({ stdout: plan, stderr: '' });
+  expect((await inStep('tf plan -nonsense 2>&1 | cat')).stdout).toContain('tfHealOutcome;isOutput=true]failed');
+  expect(await inStep('tf apply -auto-approve | cat')).toMatchObject({
+    stdout: expect.stringContaining(OUTCOME),
+    stderr: '',
+  });
+});

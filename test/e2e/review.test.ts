@@ -4,6 +4,7 @@ import { unzipSync, zipSync } from 'fflate';
 import { expect } from 'vitest';
 import { useAzureBackend } from '../support/azurite.js';
 import { exited, test } from '../support/e2e.js';
+import { startInTerminal } from '../support/pty.js';
 import { applicationStatus, connector, connectorId, data, deployApplication } from '../support/stacks.js';
 
 const ENTRY = 'tf-heal-review.json';
@@ -42,10 +43,8 @@ test.for(['terraform', 'terraform-1.5', 'tofu'])(
 
     expect(exited(await bed.tf(['plan', '-no-color', '-detailed-exitcode', '-out=p']), 2).stderr).toContain(diff);
     const shown = exited(await bed.tf(['show', '-json', 'p']), 0);
-    expect([JSON.parse(shown.stdout).resource_changes[0].change.importing.id, shown.stderr]).toEqual([
-      id,
-      expect.stringContaining(diff),
-    ]);
+    expect([JSON.parse(shown.stdout).resource_changes[0].change.importing.id, shown.stderr]).toEqual([id, '']);
+    expect(exited(await bed.tf(['show', 'p']), 0).stderr).toContain(diff);
     expect(JSON.parse((await bed.tf(['heal', 'check', 'p', '--json'])).stdout).repairs).toMatchObject([
       { playbook: 'already-exists', address: CONNECTOR, wouldChange: [diff] },
     ]);
@@ -101,6 +100,74 @@ test.for(['terraform', 'tofu'])(
     });
   },
 );
+
+function arrangeAdoption(bed, main = data('adopted')) {
+  bed.write({ 'main.tf': main, 'adopt.mjs': ADOPTING, '.tf-heal.yaml': 'playbooks: [adopt.mjs]\n' });
+  bed.env.TF_HEAL = 'reviewed';
+}
+
+test.for([
+  ['terraform', [[], ['-no-color'], ['-compact-warnings'], ['-json']]],
+  ['tofu', [[]]],
+])('on %s, a plan with an import is printed once, as it is in the file', async ([binary, manners], { startBed }) => {
+  const bed = await startBed({ binary });
+  arrangeAdoption(bed, data('adopted') + data('other'));
+  for (const flags of manners) {
+    const { stdout } = exited(await bed.tf(['plan', '-out=p', ...flags]), 0);
+    expect(stdout.match(/(?:1 to import, )?\d to add/g), stdout).toEqual(['1 to import, 1 to add']);
+    expect(stdout).not.toMatch(/-state|Warning|storage|adopted\S* (?:will be created|Plan to create)/);
+  }
+  expect(exited(await bed.tf(APPLY), 0).stdout).not.toContain('Warning');
+});
+
+test('show -json adds nothing to either stream, however -json is given', async ({ bed }) => {
+  arrangeAdoption(bed);
+  exited(await bed.tf(['plan', '-out=p']), 0);
+  const expected = await bed.terraform(['show', '-json', 'p']);
+  expect(await bed.tf(['show', '--json=true', 'p'])).toEqual(expected);
+  expect(await bed.tf(['show', 'p'], { env: { TF_CLI_ARGS_show: '-no-color -json' } })).toEqual(expected);
+  expect((await bed.tf(['show', '-json=false', 'p'])).stderr).toContain('lists 1 repair');
+});
+
+test("a plan that tf does not replace is printed as terraform's own, also when it fails", async ({ bed }) => {
+  const failing = data(
+    'late',
+    'lifecycle {\nprecondition {\ncondition = terraform_data.a.input == ""\nerror_message = "No."\n}\n}',
+  );
+  for (const main of [data('a'), data('a', 'input = "x"') + failing]) {
+    arrangeAdoption(bed, main);
+    const { code, stdout } = await bed.terraform(['plan', '-out=p']);
+    expect(stdout).toContain('will be created');
+    expect(await bed.tf(['plan', '-out=p'])).toMatchObject({ code, stdout });
+  }
+});
+
+test('at a terminal, prompts show while a plan is held back, and what remains has no warning of -state', async ({
+  bed,
+}) => {
+  arrangeAdoption(bed, `variable "v" {}\n${data('adopted')}`);
+  const planning = startInTerminal(bed, ['plan', '-out=p']);
+  await planning.answer('Enter a value:', 'x');
+  await planning.answer('Enter a value:', 'x');
+  const { stdout } = exited(await planning.finished, 0);
+  expect(stdout.match(/Plan: \d to \w+|-state/g)).toEqual(['Plan: 1 to import']);
+
+  const applying = startInTerminal(bed, ['apply', '--heal=auto', '--heal-allow=adopt', '--heal-preflight', '-var=v=x']);
+  await applying.answer('apply this plan?', 'y');
+  expect(exited(await applying.finished, 0).stdout).not.toContain('-state');
+});
+
+test('a plan that needs a repair stops, and leaves no file, when its variables came from a pipe', async ({ bed }) => {
+  arrangeAdoption(bed, `variable "n" { default = 0 }\n${data('adopted', 'count = var.n')}`);
+  const plan = (n) => bed.spawn('/bin/bash', ['-c', `tf plan -out=p -var-file=/dev/fd/12 12< <(echo n=${n})`]).finished;
+  exited(await plan(0), 0);
+  const { stdout, stderr } = exited(await plan(1), 1);
+  expect([stdout, stderr]).toEqual([
+    expect.stringContaining('1 to add'),
+    expect.stringContaining('/dev/fd/12 is a pipe'),
+  ]);
+  expect(bed.files()).not.toContain('p');
+});
 
 test('a reviewed import is not made after the object or the state has changed', async ({ bed }) => {
   bed.configure(data('other'));

@@ -3,7 +3,7 @@ import { useHttpBackend } from '../support/backend.js';
 import { TF } from '../support/bed.js';
 import { APPLY, exited, test, until } from '../support/e2e.js';
 import { startInTerminal } from '../support/pty.js';
-import { deployApplication, flaky, hook, logRuns } from '../support/stacks.js';
+import { data, deployApplication, flaky, hook, logRuns, provisioner } from '../support/stacks.js';
 
 const SLOW = `
 resource "terraform_data" "quick" {}
@@ -56,6 +56,72 @@ test('Ctrl-C at a terminal reaches terraform once', async ({ bed }) => {
   const { stdout } = exited(await terminal.finished, 1);
   expect(stdout.match(/Interrupt received/g)).toHaveLength(1);
   await expectOneCleanInterrupt(bed, backend, stdout);
+});
+
+/** The shell leads the session, and outlasts a signal to the group as an interactive one would. */
+const startBehindPipe = (bed, env) =>
+  startInTerminal(
+    bed,
+    ['-c', `trap : INT TERM; tf ${APPLY.join(' ')} 2>&1 | cat; while test -f stay; do sleep 0.1; done`],
+    env,
+    { program: '/bin/bash' },
+  );
+
+test('behind a pipe at a terminal, a provisioner can prompt, and every variable reaches terraform', async ({ bed }) => {
+  const asks = provisioner('echo Password: >/dev/tty; read word </dev/tty; echo $word ${var.my-name} >typed');
+  bed.write({ 'main.tf': `variable "my-name" { default = "lost" }\n${data('a', asks)}` });
+  const terminal = startBehindPipe(bed, { 'TF_VAR_my-name': 'kept' });
+  await terminal.answer('\nPassword:', 'sesame');
+  await terminal.finished;
+  expect(bed.read('typed')).toBe('sesame kept\n');
+});
+
+test.for([
+  ['Ctrl-C behind a pipe', (terminal) => terminal.type('\x03')],
+  ['a terminal that closes behind a pipe', (terminal) => terminal.close()],
+])('%s: state saved, lock released, no heal', async ([, cancel], { bed }) => {
+  const backend = await arrange(bed);
+  const terminal = startBehindPipe(bed);
+  await hasStarted(bed);
+  cancel(terminal);
+  await expectOneCleanInterrupt(bed, backend, terminal.text());
+});
+
+// Terraform's own word of an interrupt would be lost with the pipe's reader. This one counts them, and is slow to stop.
+const COUNTS_INTERRUPTS = `trap 'echo interrupt >>got' INT TERM
+(: </dev/tty) && echo $PPID >tf-pid; echo Started
+until test -f got || test ! -f stay; do sleep 0.1; done
+for tick in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; done
+touch stopped; exit 1`;
+
+test.for([
+  'keyboard',
+  'tf SIGINT',
+  'tf SIGTERM',
+  'tf SIGHUP',
+  'tf SIGKILL',
+  'group SIGINT',
+  'group SIGTERM',
+  'group SIGHUP',
+  'tf SIGINT, tf SIGTERM',
+  'keyboard, tf SIGKILL',
+  // Terragrunt sends a Ctrl-C on, and `timeout` signals its child and then its group.
+  'keyboard, tf SIGINT',
+  'tf SIGTERM, group SIGTERM',
+])('behind a pipe at a terminal, terraform has /dev/tty and gets one interrupt from: %s', async (events, { bed }) => {
+  bed.write({ stay: '' });
+  const terminal = startBehindPipe(bed, hook(bed, COUNTS_INTERRUPTS));
+  await terminal.see('Started');
+  const pids = { tf: Number(bed.read('tf-pid')), group: -terminal.pid };
+  for (const [target, signal] of events.split(', ').map((event) => event.split(' '))) {
+    if (signal) process.kill(pids[target], signal);
+    else {
+      terminal.type('\x03');
+      await until(() => bed.files().includes('got'));
+    }
+  }
+  await until(() => bed.files().includes('stopped'));
+  expect(bed.read('got')).toBe('interrupt\n');
 });
 
 test('--heal-deadline interrupts gracefully', async ({ bed }) => {

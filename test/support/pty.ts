@@ -3,9 +3,9 @@ import pty from '@lydell/node-pty';
 import { TF } from './bed.js';
 import { until } from './e2e.js';
 
-/** Runs tf at a real terminal. */
-export function startInTerminal(bed, args, env, { columns = 400 } = {}) {
-  const child = pty.spawn(TF, args, {
+/** Runs tf, or another program, at a real terminal. */
+export function startInTerminal(bed, args, env, { columns = 400, program = TF } = {}) {
+  const child = pty.spawn(program, args, {
     cwd: bed.directory,
     env: { ...bed.env, TERM: 'xterm', ...env },
     cols: columns,
@@ -19,6 +19,9 @@ export function startInTerminal(bed, args, env, { columns = 400 } = {}) {
   const text = () => stripVTControlCharacters(raw);
   return {
     text,
+    /** Also that of its process group. */
+    pid: child.pid,
+    close: () => child.destroy(),
     type: (keys) => child.write(keys),
     finished: new Promise((done) =>
       child.onExit(({ exitCode }) => {

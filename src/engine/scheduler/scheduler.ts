@@ -63,7 +63,8 @@ export class Scheduler {
 
   /** Carries out the agenda as far as it goes without a plan of the whole. Nothing is yet taken away in Azure. */
   async prepare(): Promise<void> {
-    const { agenda, approval, stages, applier } = this.uses;
+    const { agenda, approval, stages, applier, applying } = this.uses;
+    applying.requireRepeatable();
     await this.unblock();
     if (agenda.where(({ phase }) => phase === 'before-plan').length) await approval.takeBaseline();
     await this.#editState();
