@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
@@ -204,6 +204,9 @@ export class Client {
     const output = open();
     reading.stdout.on('data', (chunk: Buffer) => output.add(chunk));
     const result = await reading;
+    // The error would say that terraform itself is missing.
+    if (result.code === 'ENOENT' && !existsSync(process.cwd()))
+      throw new UserError('the working directory has been deleted.');
     // A module's source or a backend may be set by a variable, which every command then needs.
     if (result.failed && variables.length === 0 && /variable/i.test(result.stderr)) {
       const given = this.invocation.pick('var', 'var-file');

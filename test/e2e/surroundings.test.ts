@@ -115,3 +115,9 @@ test('says in one line that the working directory has been deleted', async ({ be
     });
   }
 });
+
+test('says so too when the directory is deleted during the apply', async ({ bed }) => {
+  flaky(bed, '');
+  bed.write({ 'main.tf': data('a', provisioner(`rm -r ${bed.directory}; exit 7`)) });
+  expect(exited(await bed.tf(APPLY), 1).stderr).toContain('the working directory has been deleted');
+});
