@@ -79,6 +79,9 @@ export async function openEngine(
   const secrets = new Secrets(env);
   secrets.addSensitive(sources.sensitiveValues());
   const journal = new Journal(newRecord(invocation, origin), new Store(invocation.home), secrets);
+  // Printed commands name these, and would not run with a part of one masked.
+  const places = [binary, line.directory, line.dataDirectory, invocation.home, ...invocation.pick('var-file', 'state')];
+  for (const name of [...places, origin.workspace, journal.record.id]) secrets.spare(name);
 
   let firstPlan: Promise<Plan | undefined> | undefined;
   const context = {

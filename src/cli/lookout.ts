@@ -70,7 +70,7 @@ export function openLookout(launch: Launch, ended: AbortSignal): Lookout {
       secrets.addSensitive((await getState()).sensitiveValues());
     },
     tell(alarm) {
-      secrets.spareAddress(alarm.address);
+      secrets.spare(alarm.address);
       const { playbook, address, cause, evidence, next } = secrets.maskAll(alarm);
       const page = new Page(chooseAside(launch), !line.args.includes('-no-color'));
       page.heading(`${address} will fail, though terraform goes on trying`, 'yellow', playbook);

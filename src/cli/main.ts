@@ -1,7 +1,6 @@
 // All that a successful command loads. Whatever needs a dependency is imported only when it is called for.
 import { resolve } from 'node:path';
 import { APPLICATION, APPLICATION_ARM_TYPE } from '../../playbooks/shared/applications.js';
-import { inert } from '../report/text.js';
 import { isUserError } from '../support/errors.js';
 import { findBinary, withDepth } from '../terraform/binary.js';
 import {
@@ -18,6 +17,7 @@ import { readOrigin } from '../terraform/origin.js';
 import { mayHoldReview } from '../terraform/review-entry.js';
 import { type Run, runTerraform } from '../terraform/run.js';
 import { hasSucceeded } from '../terraform/user-command.js';
+import { describeCrash } from './crash.js';
 import { addHelp } from './help.js';
 import type { Launch } from './launch.js';
 import { takeFlags } from './settings/flags.js';
@@ -128,7 +128,15 @@ function say(text: string): void {
   process.stderr.write(`tf: ${text}\n`);
 }
 
-main().then(end, (error: unknown) => {
-  say(isUserError(error) ? inert(error.message) : `internal error: ${(error as Error).stack}`);
+/** Nothing may go on after an error that escaped, and Node itself would print it unmasked. */
+function crash(error: unknown): void {
+  void describeCrash(error)
+    .then(say)
+    .finally(() => process.exit(1));
+}
+
+process.on('uncaughtException', crash).on('unhandledRejection', crash);
+main().then(end, async (error: unknown) => {
+  say(await describeCrash(error));
   end({ exitCode: isUserError(error) ? error.exitCode : 1 });
 });

@@ -30,7 +30,7 @@ export class Announcer {
       action.kind === 'wait' ? tuneWait(action, settings.tuning[finding.playbook]) : action,
     );
     secrets.release(actions.flatMap((action) => kindOf(action).target?.(action) ?? []));
-    if (finding.address) secrets.spareAddress(finding.address);
+    if (finding.address) secrets.spare(finding.address);
     return {
       playbook: finding.playbook,
       title: playbook?.title ?? finding.playbook,

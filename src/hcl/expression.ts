@@ -28,6 +28,11 @@ export function literalsIn(expression: Expression): string[] {
   return typeof expression.value === 'string' ? [expression.value] : [];
 }
 
+export function numbersIn(expression: Expression): number[] {
+  if (expression.kind !== 'literal') return partsOf(expression).flatMap(numbersIn);
+  return typeof expression.value === 'number' ? [expression.value] : [];
+}
+
 /** Every reference, with `[]` for each index or splat: `a.b[var.c].d` gives `a.b[].d` and `var.c`. */
 export function referencesIn(expression: Expression): string[] {
   let path = '';

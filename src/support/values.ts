@@ -4,6 +4,12 @@ export function stringsIn(value: unknown): string[] {
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
+/** Every string inside a JSON value, and every number as it is written. */
+export function scalarsIn(value: unknown): string[] {
+  if (typeof value === 'string' || typeof value === 'number') return [String(value)];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(scalarsIn) : [];
+}
+
 export const asString = (value: unknown): string | undefined =>
   typeof value === 'string' && value ? value : undefined;
 

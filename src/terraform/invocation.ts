@@ -87,16 +87,22 @@ export class Invocation {
       .map(({ name, value }) => (value === undefined ? `-${name}` : `-${name}=${value}`));
   }
 
-  /** The user's command line without the values of variables and backend settings. */
+  /** The user's command line without the values of variables and backend settings, or the credentials in a URL. */
   describe(): string[] {
     const carriesValue = /^--?(?:var|backend-config)(?:=|$)/;
-    return this.line.args.map((word, index, words) => {
+    return this.line.args.map(withoutCredentials).map((word, index, words) => {
       const follows = carriesValue.test(words[index - 1] ?? '') && !words[index - 1]?.includes('=');
       if (follows) return word.replace(/=.*/s, '=***');
       return carriesValue.test(word) ? word.replace(/^([^=]*=[^=]*)=.*/s, '$1=***') : word;
     });
   }
 }
+
+/** A module's source may lack its scheme, and a token may stand as the user, the password or any value of the query. */
+const withoutCredentials = (word: string) =>
+  word
+    .replace(/(?<=:\/\/)[^?]*@|(?<=^|=|::)[\w.%-]+:[^/@]+@/, '***@')
+    .replace(/([?&](?!ref=|depth=)[\w-]+=)[^&]+/g, '$1***');
 
 function splitWords(text = ''): string[] {
   try {

@@ -1,8 +1,8 @@
 import { isRecord } from '../support/json.js';
-import { stringsIn } from '../support/values.js';
+import { scalarsIn } from '../support/values.js';
 import type { ConfiguredModule, Expression, Plan } from './plan.js';
 
-/** Every string that a plan marks as sensitive, whichever variable, function or schema marked it. */
+/** Every string and number that a plan marks as sensitive, whichever variable, function or schema marked it. */
 export function findSensitiveValues(plan: Plan): string[] {
   const changes = [
     ...[...(plan.resource_changes ?? []), ...(plan.resource_drift ?? [])].map(({ change }) => change),
@@ -18,7 +18,7 @@ export function findSensitiveValues(plan: Plan): string[] {
 
 /** `marks` mirrors the value, with `true` for each sensitive part. */
 function findMarked(value: unknown, marks: unknown): string[] {
-  if (marks === true) return stringsIn(value);
+  if (marks === true) return scalarsIn(value);
   if (typeof marks !== 'object' || marks === null || typeof value !== 'object' || value === null) return [];
   return Object.entries(marks).flatMap(([key, inner]) => findMarked((value as Record<string, unknown>)[key], inner));
 }
@@ -26,7 +26,7 @@ function findMarked(value: unknown, marks: unknown): string[] {
 /** A variable's value is sensitive on its own too, where a resource holds it only as part of a longer string. */
 function findInVariables(module: ConfiguredModule | undefined, values: Record<string, unknown>): string[] {
   const own = Object.entries(module?.variables ?? {}).flatMap(([name, { sensitive }]) =>
-    sensitive ? stringsIn(values[name]) : [],
+    sensitive ? scalarsIn(values[name]) : [],
   );
   const nested = Object.values(module?.module_calls ?? {}).flatMap((call) => {
     const given = Object.entries(call.expressions ?? {}).map(([name, expression]) => {

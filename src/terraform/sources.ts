@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Block, readSource } from '../hcl/blocks.js';
-import { type Expression, isTrue, literalsIn } from '../hcl/expression.js';
+import { type Expression, isTrue, literalsIn, numbersIn } from '../hcl/expression.js';
 import { parseExpression } from '../hcl/read-expression.js';
 import { parseAddress } from '../support/address.js';
 import { listDirectory, readText } from '../support/files.js';
@@ -116,7 +116,7 @@ export class Sources {
     const paths = [
       ...this.modules.flatMap(({ Key }) => this.#filesOf(Key, CONFIGURATION)),
       ...this.#filesOf('', /^\.terraform\.lock\.hcl$/),
-      ...this.#variableFiles(),
+      ...this.variableFiles(),
     ];
     return new Map(paths.map((path) => [path, statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0]));
   }
@@ -128,11 +128,16 @@ export class Sources {
       .flatMap(({ labels }) => labels);
   }
 
-  /** Every value given anywhere to a root variable that is marked sensitive or ephemeral. */
-  sensitiveValues(): string[] {
+  /** The root variables that are marked sensitive or ephemeral. */
+  sensitiveVariables(): Block[] {
     const isSecret = ({ attributes }: Block) => [attributes.get('sensitive'), attributes.get('ephemeral')].some(isTrue);
-    const variables = this.blocks('', 'variable').filter(isSecret);
-    const files = variables.length ? this.#variableFiles().map(readFile) : [];
+    return this.blocks('', 'variable').filter(isSecret);
+  }
+
+  /** Every value given anywhere to one of those. */
+  sensitiveValues(): string[] {
+    const variables = this.sensitiveVariables();
+    const files = variables.length ? this.variableFiles().map(readFile) : [];
     return variables.flatMap(({ labels: [name = ''], attributes }) => {
       const fromFlags = this.invocation.values('var').filter((flag) => flag.startsWith(`${name}=`));
       const raw = [
@@ -141,9 +146,8 @@ export class Sources {
       ];
       const written = [attributes.get('default'), ...files.map((file) => file.attributes.get(name))];
       const collections = raw.filter((text) => /^\s*[[{"]/.test(text)).map(parseExpression);
-      const texts = [...collections, ...written].flatMap((value) => (value ? literalsIn(value) : []));
-      // An error may quote a value with its line breaks and quotes escaped.
-      return [...raw, ...texts, ...texts.map((text) => JSON.stringify(text).slice(1, -1))];
+      const values = [...collections, ...written].flatMap((value) => value ?? []);
+      return [...raw, ...values.flatMap(literalsIn), ...values.flatMap(numbersIn).map(String)];
     });
   }
 
@@ -154,7 +158,7 @@ export class Sources {
     );
   }
 
-  #variableFiles(): string[] {
+  variableFiles(): string[] {
     const named = this.invocation.values('var-file').map((path) => resolve(this.invocation.line.directory, path));
     // A pipe, as from `-var-file=<(…)`, can be read only once.
     return [...this.automaticVariableFiles(), ...named].filter((path) => existsSync(path) && statSync(path).isFile());

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { quoteHcl } from '../support/address.js';
 import { JsonReader, thaw } from '../support/json-reader.js';
 import { stringifyJson } from '../support/json.js';
-import { asString, groupBy, stringsIn } from '../support/values.js';
+import { asString, groupBy, scalarsIn } from '../support/values.js';
 import { requireWithinLimit } from './limits.js';
 
 interface StoredInstance {
@@ -169,7 +169,7 @@ export class State {
         ),
       ),
     );
-    return stringsIn([outputs.map(({ value }) => value), attributes]);
+    return scalarsIn([outputs.map(({ value }) => value), attributes]);
   }
 
   /** Made on first use, since most versions of state are only asked for their serial. */

@@ -3,7 +3,7 @@ import { fillStandIns, hideStandIns } from '../../src/engine/review/stand-ins.js
 import { needsPreparing, parseReview, toPage } from '../../src/journal/review.js';
 import { refuse, warn } from '../../src/playbook-api/playbook.js';
 import { A, B, failing, orphaned, runHeal } from '../support/engine.js';
-import { deleteGrant, on, playbook, repairOf, seen } from '../support/fake-playbooks.js';
+import { deleteGrant, on, playbook, PLAYBOOKS, repairOf, seen } from '../support/fake-playbooks.js';
 import { ORIGIN, toState } from '../support/fake-terraform.js';
 import { planned } from '../support/plans.js';
 
@@ -157,6 +157,18 @@ test('an import that only an error showed is planned for the second gate, and in
       error: { ...entry.error, summary: 'collides' },
     });
   expect(await apply(stopped, options, forge)).toMatchObject({ applies: [], statuses: [] });
+});
+
+test('the error that a kept plan holds is masked', async () => {
+  const options = { config: { [A]: { size: 1 } }, remote: { [A]: { size: 7 } } };
+  const error = 'foreign Server=db;Password=hunter2;';
+  const recognise = ({ summary }) => summary.startsWith('foreign') && { cause: 'It exists.', facts: {} };
+  options.playbooks = [{ ...PLAYBOOKS.find(({ id }) => id === 'foreign'), recognise }];
+  const stopped = await apply(await plan(options), { ...options, ...failing(error), settings: { planOut: 'next' } });
+  let kept;
+  expect(await apply(stopped, options, (review) => (kept = JSON.stringify(review)))).toMatchObject({ end: 'healed' });
+  expect(kept).toContain('Password=***;');
+  expect(kept).not.toContain('hunter2');
 });
 
 test('no plan is kept that would pass over a failed update', async () => {

@@ -153,7 +153,7 @@ export class Listing {
     const { announcer, person } = this.uses;
     const { address, diagnostic } = repair.finding;
     const shown = { ...announcer.describe(repair), wouldChange: describeAdoption(plan, address), isConditional };
-    const nomination = error && diagnostic ? { ...diagnostic, kind: 'error' as const } : undefined;
+    const nomination = error && diagnostic ? person.mask({ ...diagnostic, kind: 'error' as const }) : undefined;
     return { ...person.mask(shown), actions: repair.actions.map(toListed), error: nomination };
   }
 
