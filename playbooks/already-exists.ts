@@ -31,7 +31,7 @@ export default definePlaybook<Existing>({
   remedy: 'import',
   permissions: [],
   fix: existingResourceFix,
-  lastingFix: 'Add an import block for a resource that already exists, or give the new one another name.',
+  lastingFix: 'If the resource is yours, import it once, in this state alone. Otherwise give the new one another name.',
 
   recognise(diagnostic) {
     const { address, resourceType, text } = diagnostic;

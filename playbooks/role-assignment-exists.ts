@@ -52,7 +52,7 @@ export default definePlaybook<Facts>({
     (collection) => `Microsoft.Authorization/${collection}/read`,
   ),
   fix: existingAssignmentFix,
-  lastingFix: 'Make each grant in one place only, and add an import block for one that already exists.',
+  lastingFix: 'Make each grant in one place only, and import one that already exists once, in this state alone.',
 
   recognise(diagnostic) {
     const { address, resourceType, status, text } = diagnostic;

@@ -9,46 +9,45 @@ import {
   subscriptionOf,
 } from 'tf-heal';
 
-/** The fix for whatever exists outside state. `otherwise` is the advice that is left once state holds it. */
+/**
+ * What exists outside state needs one import, in one state, and no change to the code. `otherwise` is the advice that
+ * is left once state holds it.
+ */
 export async function importFix(finding: Finding, evidence: FixEvidence, otherwise = ''): Promise<Fix> {
-  const { address } = finding;
+  const { playbook, address } = finding;
   if (!address || evidence.isHealed || (await evidence.state()).get(address)) return { advice: otherwise };
   const verdict = await evidence.verdict();
   if (verdict?.kind === 'refusal') return { advice: `${verdict.reason} ${verdict.next}` };
-  const action = verdict?.kind === 'repair' ? verdict.actions.find((one) => one.kind === 'import') : undefined;
-  if (!action) {
-    // Such as one that is still busy, or whose deployment failed.
-    const advice = 'An import block alone would not settle this. Apply with tf, which sees to it first.';
-    return { advice: verdict?.kind === 'repair' ? advice : otherwise };
-  }
-  const { id, settle } = action;
+  if (verdict?.kind !== 'repair') return { advice: otherwise };
+  // Not `terraform import`, which does not check that the next apply would replace and overwrite nothing.
+  const commands = [['tf', 'apply', `--heal-allow=${playbook}:${address}`]];
+  const action = verdict.actions.find((one) => one.kind === 'import');
+  // Such as one that is still busy, or whose deployment failed.
+  if (!action)
+    return { advice: 'An import alone would not settle this. Apply with tf, which sees to it first.', commands };
+  const { id } = action;
   if (evidence.isRecalled && !(await isOfThisEnvironment(address, id, evidence)))
     return {
       advice: `The run's record names ${id}, which is not in this environment's subscription. Apply here first.`,
     };
-  return {
-    advice: `If ${id} is yours, make the code match it and import it as ${address}. Otherwise give the new one another name.`,
-    patches: [
-      {
-        summary: `Import ${id} as ${address}, in this environment only. A later destroy deletes it, so check that it is yours.`,
-        edits: [{ kind: 'import', address, id }],
-        // The update would fail, for an argument that the provider can neither read nor change.
-        outcomes: [{ address, becomes: 'imported', mayUpdate: !settle?.length }],
-      },
-    ],
-  };
+  const advice = [
+    `If ${id} is yours, import it once, in this environment: a later destroy then deletes it.`,
+    'Otherwise give the new one another name.',
+    ...(action.otherwise ? ['Where terraform cannot import it, tf removes it in Azure, and makes it again.'] : []),
+  ];
+  return { advice: advice.join(' '), commands };
 }
 
 /** No plan foresees most of these, so the record keeps what the error said. */
 export async function existingResourceFix(finding: Finding<object>, evidence: FixEvidence): Promise<Fix> {
   const fix = await importFix(finding, evidence);
-  return fix.patches && finding.diagnostic ? { ...fix, facts: { ...finding.facts } } : fix;
+  return fix.commands && finding.diagnostic ? { ...fix, facts: { ...finding.facts } } : fix;
 }
 
 export const existingAssignmentFix = (finding: Finding, evidence: FixEvidence): Promise<Fix> =>
   importFix(finding, evidence, 'If another stack or a script makes this grant too, keep it in one place only.');
 
-/** The proof compares names and groups. An object of the same names in another subscription would pass it. */
+/** A record of another environment may name an object that the command would not import here. */
 async function isOfThisEnvironment(address: string, id: string, evidence: FixEvidence): Promise<boolean> {
   const subscription = subscriptionOf(id);
   if (!subscription || sameId(subscription, await evidence.subscription(address))) return true;

@@ -93,10 +93,7 @@ export async function openEngine(
   };
   const getPlan = async () => engine.approval.saved?.plan ?? (firstPlan ??= engine.views.currentPlan());
 
-  const patcher: Patcher = new Patcher(sources, origin, {
-    subscription: (address) => engine.azure.subscription(address),
-  });
-
+  const patcher = new Patcher(sources, origin);
   const diagnoses = listDiagnoses(settings.ownDiagnoses);
   const engine: Engine = assemble({
     ...{ invocation, settings, interrupts, prompter, journal, secrets, forReview },

@@ -112,7 +112,7 @@ export class Advisor {
     );
     const patched = entries.filter(({ proposal }) => proposal.patches.length);
     const sketched = saved ? patched.slice(0, MOST_SKETCHED) : [];
-    const { results, diff } = await patching.sketch(
+    const { results, diff } = patching.sketch(
       sketched.map(({ proposal }) => proposal.patches),
       saved,
     );
@@ -120,9 +120,11 @@ export class Advisor {
     for (const item of entries) {
       const { advice, patches, facts, file, line } = item.proposal;
       const result = results[sketched.indexOf(item)] ?? patches[0];
-      const hasPatch = typeof result === 'object';
+      const obstacle = result && 'reason' in result ? result : undefined;
+      const hasPatch = result !== undefined && 'edits' in result;
+      const commands = obstacle?.commands?.length ? obstacle.commands.map((one) => directory.print(one)) : undefined;
       item.entry.lastingFix = hasPatch ? result.summary : advice;
-      item.entry.fix = { file, line, hasPatch, obstacle: hasPatch ? undefined : result, facts };
+      item.entry.fix = { file, line, hasPatch, obstacle: obstacle?.reason, commands, facts };
       needsRecord ||= hasPatch && facts !== undefined;
     }
     if (!entries.some(({ entry }) => entry.fix?.hasPatch)) return;
@@ -132,7 +134,7 @@ export class Advisor {
       ...(invocation.planFile ? [invocation.planFile] : []),
     ];
     const command = directory.print(['tf', 'heal', 'fix', ...given]);
-    // Lines of context may hold a secret that only a whole plan marks.
+    // A changed line may hold a secret that only a whole plan marks.
     record.patch = { command, unprovedDiff: saved && isWhole(saved) && diff ? diff : undefined };
   }
 }

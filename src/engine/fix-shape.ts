@@ -29,6 +29,7 @@ const patch = z.object({
 
 const shape = z.object({
   advice: text,
+  commands: z.array(z.array(text)).optional(),
   at: z.object({ address }).optional(),
   patches: z.array(patch).optional(),
   facts: z.record(text, z.unknown()).optional(),

@@ -129,13 +129,19 @@ export interface Patching {
     plan: Plan | undefined,
   ): Code & { locate(address: string, argument?: string): { file: string; line: number | null } | undefined };
   /** Writes the first patch of each list that can be written, and proves nothing. */
-  sketch(choices: readonly (readonly Patch[])[], saved: SavedPlan | undefined): Promise<Sketch>;
+  sketch(choices: readonly (readonly Patch[])[], saved: SavedPlan | undefined): Sketch;
 }
 
 export interface Sketch {
   /** For each list: the patch, or why there is none. */
-  results: (Patch | string | undefined)[];
+  results: (Patch | Obstacle | undefined)[];
   diff: string;
+}
+
+/** Why a patch cannot be written, as a clause that can follow "because", and what to run in its place. */
+export interface Obstacle {
+  reason: string;
+  commands?: Command[];
 }
 
 /** Signed in as the provider of each address is. */

@@ -1,6 +1,15 @@
-/** Why an edit is left to a person, as a clause that can follow "because". */
-export class CannotEdit extends Error {}
+import type { Command } from '../support/shell.js';
 
-export function cannotEdit(reason: string): never {
-  throw new CannotEdit(reason);
+/** Why an edit is left to a person, as a clause that can follow "because", and what to run in its place. */
+export class CannotEdit extends Error {
+  constructor(
+    reason: string,
+    readonly commands: Command[],
+  ) {
+    super(reason);
+  }
+}
+
+export function cannotEdit(reason: string, ...commands: Command[]): never {
+  throw new CannotEdit(reason, commands);
 }

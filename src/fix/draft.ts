@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync } from 'node:fs';
-import { basename, isAbsolute, join, normalize, relative, resolve } from 'node:path';
+import { isAbsolute, join, normalize, relative, resolve } from 'node:path';
 import { type Block, readSource } from '../hcl/blocks.js';
 import { syntaxOf } from '../hcl/parser.js';
 import { applySplices, lineOf, type Splice } from '../hcl/splice.js';
 import { parseAddress } from '../support/address.js';
 import { listDirectory } from '../support/files.js';
-import { remember, unique } from '../support/values.js';
+import { remember } from '../support/values.js';
 import { CONFIGURATION } from '../terraform/modules.js';
 import type { Sources } from '../terraform/sources.js';
 import { cannotEdit } from './cannot-edit.js';
@@ -23,8 +23,7 @@ export interface Declared {
 
 export interface FileChange {
   path: string;
-  /** Undefined for a new file. */
-  before: string | undefined;
+  before: string;
   after: string;
 }
 
@@ -59,23 +58,20 @@ export class Originals {
 
 /** The configuration with some edits made, in memory. Each edit sees those before it. */
 export class Draft {
-  /** The new text alone, to be searched for secrets. */
-  readonly added: string[] = [];
-
   constructor(
     readonly originals: Originals,
     private readonly edited = new Map<string, string>(),
-    /** The conditions that were written for a block, which its other instances share. */
-    readonly conditions = new Map<string, string[]>(),
+    /** The new text alone, to be searched for secrets. */
+    readonly added: string[] = [],
   ) {}
 
   fork(): Draft {
-    return new Draft(this.originals, new Map(this.edited), new Map(this.conditions));
+    return new Draft(this.originals, new Map(this.edited), [...this.added]);
   }
 
   get changes(): FileChange[] {
     return [...this.edited]
-      .map(([path, after]) => ({ path, before: this.originals.bytes(path)?.toString(), after }))
+      .map(([path, after]) => ({ path, before: this.originals.bytes(path)?.toString() ?? '', after }))
       .sort((a, b) => (a.path < b.path ? -1 : 1));
   }
 
@@ -95,10 +91,7 @@ export class Draft {
   filesOf(modules: readonly string[]): string[] {
     const folder = this.folderOf(modules);
     if (folder === undefined) return [];
-    const made = [...this.edited.keys()]
-      .filter((path) => join(folder, basename(path)) === path)
-      .map((path) => basename(path));
-    return unique([...listDirectory(resolve(this.originals.directory, folder)), ...made])
+    return listDirectory(resolve(this.originals.directory, folder))
       .filter((name) => CONFIGURATION.test(name))
       .map((name) => join(folder, name));
   }

@@ -1,6 +1,6 @@
 import { listDifferences } from '../engine/gate/differences.js';
 import { isEmpty } from '../engine/gate/values.js';
-import type { Azure, Patching, Sketch } from '../engine/ports.js';
+import type { Obstacle, Patching, Sketch } from '../engine/ports.js';
 import type { Edit, Patch } from '../playbook-api/fix.js';
 import { parseAddress, withoutKeys } from '../support/address.js';
 import { messageOf } from '../support/errors.js';
@@ -10,7 +10,7 @@ import type { SavedPlan } from '../terraform/saved-plan.js';
 import type { Sources } from '../terraform/sources.js';
 import { CannotEdit, cannotEdit } from './cannot-edit.js';
 import { SourceCode } from './code.js';
-import { type Diff, toDiff } from './diff.js';
+import { type Diff, toDiff, toPreview } from './diff.js';
 import { Draft, Originals } from './draft.js';
 import { makeEdit } from './edits/index.js';
 import { Hidden } from './hidden.js';
@@ -25,7 +25,6 @@ export class Patcher implements Patching {
   constructor(
     private readonly sources: Sources,
     private readonly origin: Origin,
-    private readonly azure: Pick<Azure, 'subscription'>,
   ) {
     this.#originals = new Originals(sources);
   }
@@ -39,44 +38,42 @@ export class Patcher implements Patching {
   }
 
   /** A new draft with the patch in it, or why there can be none. */
-  async add(patch: Patch, start: Draft, saved: SavedPlan | undefined): Promise<Draft | string> {
+  add(patch: Patch, start: Draft, saved: SavedPlan | undefined): Draft | Obstacle {
     const draft = start.fork();
-    const here = {
-      ...{ plan: saved?.plan, state: saved?.archive.state, workspace: this.origin.workspace },
-      subscription: (address: string) => this.azure.subscription(address),
-    };
     try {
       for (const edit of patch.edits) {
-        await makeEdit(edit, draft, here);
+        makeEdit(edit, draft, saved?.plan);
         if (edit.kind === 'ignore-changes') this.#requireNeverSet(edit, saved?.plan);
       }
-      if (this.#hiddenIn(saved).isIn(draft.added.join('\n')))
+      if (this.#hiddenIn(saved).isIn(draft.added.slice(start.added.length).join('\n')))
         cannotEdit('it would write a sensitive value into the code');
-      return this.#findRemoval(patch.assumesNeverSet ?? []) ?? draft;
+      const removal = this.#findRemoval(patch.assumesNeverSet ?? []);
+      return removal ? { reason: removal } : draft;
     } catch (error) {
-      return error instanceof CannotEdit ? error.message : `tf failed to make the edit: ${messageOf(error)}`;
+      if (error instanceof CannotEdit) return { reason: error.message, commands: error.commands };
+      return { reason: `tf failed to make the edit: ${messageOf(error)}` };
     }
   }
 
-  async sketch(choices: readonly (readonly Patch[])[], saved: SavedPlan | undefined): Promise<Sketch> {
+  sketch(choices: readonly (readonly Patch[])[], saved: SavedPlan | undefined): Sketch {
     let draft = this.begin();
-    const results: Sketch['results'] = [];
-    for (const patches of choices) {
-      let result: Patch | string | undefined;
+    const results = choices.map((patches) => {
+      let first: Obstacle | undefined;
       for (const patch of patches) {
-        const next = await this.add(patch, draft, saved);
-        result = typeof next === 'string' ? (result ?? next) : patch;
-        if (typeof next === 'string') continue;
-        draft = next;
-        break;
+        const next = this.add(patch, draft, saved);
+        if (next instanceof Draft) {
+          draft = next;
+          return patch;
+        }
+        first ??= next;
       }
-      results.push(result);
-    }
-    return { results, diff: draft.changes.length ? this.toDiff(draft, saved).text : '' };
+      return first;
+    });
+    return { results, diff: draft.changes.length ? toPreview(draft, this.#hiddenIn(saved)) : '' };
   }
 
   toDiff(draft: Draft, saved: SavedPlan | undefined): Diff {
-    return toDiff(draft.changes, this.#originals.directory, this.#hiddenIn(saved).mask);
+    return toDiff(draft, this.#hiddenIn(saved));
   }
 
   /** Whichever playbook asks, `ignore_changes` covers only what the code leaves to Azure. */

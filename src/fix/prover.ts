@@ -1,7 +1,8 @@
 import type { Uses } from '../engine/parts.js';
+import type { Obstacle } from '../engine/ports.js';
 import type { Outcome, Patch } from '../playbook-api/fix.js';
 import type { SavedPlan } from '../terraform/saved-plan.js';
-import type { Draft } from './draft.js';
+import { Draft } from './draft.js';
 import type { Patcher } from './patcher.js';
 import { Comparison, withRealPaths } from './proof.js';
 
@@ -10,7 +11,7 @@ export interface Candidate {
   /** Those not yet refused. */
   patches: Patch[];
   accepted?: Patch;
-  refusals: string[];
+  refusals: Obstacle[];
 }
 
 /** A provider acts on its settings as soon as it starts, so a plan would make the change. */
@@ -39,15 +40,15 @@ export class Prover {
     if (this.baseline && !this.baseline.plan.errored) await this.#settle(planned);
     else
       for (const candidate of planned.filter(({ patches }) => patches.length))
-        candidate.refusals.push('the plan fails, so nothing can be proved');
+        candidate.refusals.push({ reason: 'the plan fails, so nothing can be proved' });
 
     const unplanned = candidates.filter((candidate) => !planned.includes(candidate));
-    this.#accept(unplanned, await this.#compose(unplanned));
+    this.#accept(unplanned, this.#compose(unplanned));
     return this.#draft;
   }
 
   async #settle(candidates: readonly Candidate[]): Promise<void> {
-    const draft = await this.#compose(candidates);
+    const draft = this.#compose(candidates);
     const batch = candidates.filter(({ patches }) => patches.length);
     if (batch.length === 0) return;
     const trial = await this.#try(draft);
@@ -58,7 +59,8 @@ export class Prover {
 
     const reasons = batch.length === 1 ? [unmet[0] ?? shared] : unmet;
     if (reasons.some(Boolean)) {
-      for (const [index, candidate] of batch.entries()) refuse(candidate, reasons[index]);
+      for (const [index, candidate] of batch.entries())
+        if (reasons[index]) refuse(candidate, { reason: reasons[index] });
       return this.#settle(batch);
     }
     const half = Math.ceil(batch.length / 2);
@@ -73,16 +75,16 @@ export class Prover {
   }
 
   /** What was accepted so far, with each candidate's first patch that can be written. */
-  async #compose(candidates: readonly Candidate[]): Promise<Draft> {
+  #compose(candidates: readonly Candidate[]): Draft {
     let draft = this.#draft;
     for (const candidate of candidates) {
       for (let [patch] = candidate.patches; patch; [patch] = candidate.patches) {
-        const next = await this.patcher.add(patch, draft, this.baseline);
-        if (typeof next === 'string') refuse(candidate, next);
-        else {
+        const next = this.patcher.add(patch, draft, this.baseline);
+        if (next instanceof Draft) {
           draft = next;
           break;
         }
+        refuse(candidate, next);
       }
     }
     return draft;
@@ -121,8 +123,7 @@ function findUnmet(comparison: Comparison, patch: Patch | undefined): string | u
   return required.map((outcome) => comparison.findUnmet(outcome)).find(Boolean);
 }
 
-function refuse(candidate: Candidate, reason: string | undefined): void {
-  if (!reason) return;
-  candidate.refusals.push(reason);
+function refuse(candidate: Candidate, obstacle: Obstacle): void {
+  candidate.refusals.push(obstacle);
   candidate.patches = candidate.patches.slice(1);
 }

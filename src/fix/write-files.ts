@@ -33,10 +33,7 @@ export function writeFiles(changes: readonly FileChange[], directory: string): v
     }
   } catch (error) {
     isRestored = false;
-    for (const { before, old, target } of replaced) {
-      if (before === undefined) rmSync(target);
-      else renameSync(old, target);
-    }
+    for (const { old, target } of replaced) renameSync(old, target);
     isRestored = true;
     throw new UserError(`no file was changed: ${messageOf(error)}`);
   } finally {
@@ -54,7 +51,6 @@ function prepare({
   next,
   old,
 }: FileChange & { target: string; next: string; old: string }): void {
-  if (before === undefined) return writeFileSync(next, after, { flag: 'wx', flush: true });
   accessSync(target, constants.W_OK);
   const { mode } = statSync(target);
   for (const [path, text] of [

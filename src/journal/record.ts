@@ -48,6 +48,7 @@ export const finding = z.object({
       line: z.number().nullable(),
       hasPatch: z.boolean(),
       obstacle: optionalText.describe('Why the patch could not be written.'),
+      commands: z.array(text).optional().describe('What to run once, in place of that patch.'),
       facts: z.record(text, z.unknown()).optional().describe('What `tf heal fix --from` needs.'),
     })
     .optional(),
@@ -84,7 +85,9 @@ export const runRecord = z.object({
   version: text.describe('The version of tf.'),
   startedAt: text,
   endedAt: optionalText.describe('Absent while the run goes on, and after a crash.'),
-  command: z.array(text).describe("Terraform's arguments, without the values of variables."),
+  command: z
+    .array(text)
+    .describe("Terraform's arguments, without the values of variables or the credentials in a URL."),
   directory: text,
   workspace: text,
   backend: optionalText.describe('A digest of where the backend keeps state.'),

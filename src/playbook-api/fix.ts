@@ -1,26 +1,29 @@
+import type { Command } from '../support/shell.js';
 import type { Evidence } from './evidence.js';
 import type { Verdict } from './playbook.js';
 
 /**
- * A change to the configuration, by what it means. tf finds the file and the range, and keeps an id or a value that
- * came from Azure to this environment.
+ * A change to the configuration, by what it means. tf finds the file and the range, and keeps a value that came from
+ * Azure to the object that it was read from.
  */
-export type Edit = { address: string } & (
-  | { kind: 'import'; id: string }
-  /** Only where the block does not set it yet. The value must hold in every environment. */
-  | { kind: 'set-argument'; argument: string; value: string | number | boolean }
-  /** Where the argument's value is written, be that a local, a module call or a variable file. */
-  | { kind: 'replace-literal'; argument: string; from: string; to: string }
-  /** Gives the reference behind the argument another last attribute, or another block of the same module. */
-  | { kind: 'replace-reference'; argument: string; attribute?: string; block?: string }
-  /** Members of a JSON argument, for the object in Azure with this id only. One that the code sets wins. */
-  | { kind: 'add-json-members'; argument: string; id: string; members: Record<string, unknown> }
-  /** A part that Azure has and the configuration leaves out, such as `['tags', 'owner']`. */
-  | { kind: 'ignore-changes'; path: [attribute: string, ...steps: (string | number)[]] }
-  | { kind: 'depend-on'; on: string }
-  /** In the provider block of the address. Never planned, since a provider acts on its settings as it starts. */
-  | { kind: 'add-to-provider-list'; argument: string; item: string }
-);
+export type Edit = { address: string } &
+  /** Never written, since another environment could adopt the object. tf gives the command that imports it once. */
+  (
+    | { kind: 'import'; id: string }
+    /** Only where the block does not set it yet. The value must hold in every environment. */
+    | { kind: 'set-argument'; argument: string; value: string | number | boolean }
+    /** Where the argument's value is written, be that a local, a module call or a variable file. */
+    | { kind: 'replace-literal'; argument: string; from: string; to: string }
+    /** Gives the reference behind the argument another last attribute, or another block of the same module. */
+    | { kind: 'replace-reference'; argument: string; attribute?: string; block?: string }
+    /** Members of a JSON argument, for the object in Azure with this id only. One that the code sets wins. */
+    | { kind: 'add-json-members'; argument: string; id: string; members: Record<string, unknown> }
+    /** A part that Azure has and the configuration leaves out, such as `['tags', 'owner']`. */
+    | { kind: 'ignore-changes'; path: [attribute: string, ...steps: (string | number)[]] }
+    | { kind: 'depend-on'; on: string }
+    /** In the provider block of the address. Never planned, since a provider acts on its settings as it starts. */
+    | { kind: 'add-to-provider-list'; argument: string; item: string }
+  );
 
 /** What a plan of the edited configuration must show for one instance. */
 export type Outcome = { address: string } & (
@@ -44,6 +47,8 @@ export interface Patch {
 export interface Fix {
   /** What to do by hand, where no patch passes. Empty when the code needs no change. */
   advice: string;
+  /** What to run once, where the advice is to do that. */
+  commands?: Command[];
   /** What the advice is about, if not the finding's own block. */
   at?: { address: string; argument?: string };
   /** Alternatives, best first. */

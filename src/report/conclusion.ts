@@ -27,6 +27,7 @@ export function printStop(page: Page, record: RunRecord, stop: NonNullable<RunRe
     page.blank();
     page.heading('The lasting fix');
     page.field('For good', listAdvice(fixable));
+    page.commands('Once', unique(fixable.flatMap(({ fix }) => fix?.commands ?? [])));
     printPatch(page, record);
   }
   page.blank();

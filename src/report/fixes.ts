@@ -15,6 +15,8 @@ export interface FixReport {
   text: string;
   /** Why its patches were refused. */
   refusals: string[];
+  /** What to run once, where there is no patch. */
+  commands: string[];
 }
 
 const STATUSES = {
@@ -42,6 +44,7 @@ export function printFixes(page: Page, fixes: readonly FixReport[]): void {
       'Refused',
       all(({ refusals }) => refusals.map((reason) => `No patch, because ${reason}.`)),
     );
+    page.commands('Once', unique(group.flatMap(({ commands }) => commands)));
     page.field(STATUSES[status][0], [STATUSES[status][1]]);
   }
 }

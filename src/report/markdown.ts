@@ -46,7 +46,8 @@ export function toMarkdown(record: RunRecord): string {
         findings.flatMap(({ evidence }) => evidence),
       ),
     );
-    if (stop) lines.push(...code(unique(findings.flatMap(({ commands }) => commands))));
+    if (stop)
+      lines.push(...code(unique(findings.flatMap(({ commands, fix }) => [...commands, ...(fix?.commands ?? [])]))));
     lines.push(...listAdvice(findings).flatMap((advice) => [`**Lasting fix.** ${prose(advice)}`, '']));
   }
   lines.push(

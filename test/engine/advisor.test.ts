@@ -6,7 +6,7 @@ import { playbook, seen, wait } from '../support/fake-playbooks.js';
 const PATCH = { summary: 'Order it.', edits: [{ kind: 'depend-on', address: A, on: B }], outcomes: [] };
 const patching = {
   readCode: () => ({ locate: () => ({ file: 'main.tf', line: 3 }) }),
-  sketch: async (choices) => ({ results: choices.map(([first]) => first), diff: '+depends_on\n' }),
+  sketch: (choices) => ({ results: choices.map(([first]) => first), diff: '+depends_on\n' }),
 };
 const busy = (fix, judge = () => [wait()]) => playbook('busy', judge, { lastingFix: 'In general.', fix });
 const run = (fix, more, judge) => runHeal({ ...failing('busy'), playbooks: [busy(fix, judge)], patching, ...more });
@@ -23,11 +23,11 @@ test('a heal ends with the specific advice and its unproved diff, at the cost of
   expect(steps).toEqual((await run(undefined)).steps);
 });
 
-test('a patch that cannot be written leaves the advice and the reason', async () => {
-  const sketch = async () => ({ results: ['it is JSON'], diff: '' });
+test('a patch that cannot be written leaves the advice, the reason and the command in its place', async () => {
+  const sketch = () => ({ results: [{ reason: 'it is JSON', commands: [['run', 'this']] }], diff: '' });
   const { record } = await run(() => ({ advice: 'By hand.', patches: [PATCH] }), { patching: { ...patching, sketch } });
   expect([record.findings[0], record.patch]).toMatchObject([
-    { lastingFix: 'By hand.', fix: { obstacle: 'it is JSON' } },
+    { lastingFix: 'By hand.', fix: { obstacle: 'it is JSON', commands: ['run this'] } },
     undefined,
   ]);
 });
@@ -46,11 +46,7 @@ test.for([
     {},
   ],
   ['mixes', () => ({ advice: '', patches: [mixed] }), {}],
-  [
-    'In general.',
-    () => ({ advice: 'By hand.' }),
-    { patching: { ...patching, sketch: () => Promise.reject(new Error('no')) } },
-  ],
+  ['In general.', () => ({ advice: 'By hand.' }), { patching: { ...patching, sketch: () => JSON.parse('{') } }],
 ])('a fix that goes wrong never changes the outcome: %s', async ([words, fix, more]) => {
   const { record } = await run(fix, more);
   expect(record).toMatchObject({

@@ -34,7 +34,7 @@ async function fixOf(id, address, { main = '', files, facts = {}, text = '', ver
     verdict: async () => verdict ?? { kind: 'repair', actions: [] },
     ...more,
   };
-  return requireValidFix(await playbook.fix({ address, facts, diagnostic: { text } }, evidence));
+  return requireValidFix(await playbook.fix({ playbook: id, address, facts, diagnostic: { text } }, evidence));
 }
 
 describe("another provider's resource is never given azurerm's arguments", () => {
@@ -92,7 +92,7 @@ describe('advice is for this code', () => {
     ['pim-exists', /^If the portal/, { address: PIM, files: lock('4.74.0'), more: { isHealed: true } }],
     ['soft-deleted', /^Set key_vault/, { address: VAULT, main: 'locals { recover_soft_deleted_key_vaults = false }' }],
     ['soft-deleted', /^Give each/, { address: VAULT }],
-    ['already-exists', /^An import block alone would not/, {}],
+    ['already-exists', /^An import alone would not/, {}],
     ['needs-init', /^Run init before apply in each new checkout.$/, { facts: 'install' }],
     ['needs-init', /Keep .terraform.lock.hcl/, { facts: 'install', hasLockFile: false }],
     ['identity-not-yet-known', /has azurerm_thing.b without the identity/, { verdict: first }],
@@ -112,6 +112,13 @@ describe('advice is for this code', () => {
   ])('%s: %s', async ([id, words, { address = A, ...given }]) => {
     expect((await fixOf(id, address, given)).advice).toMatch(words);
   });
+});
+
+test.for(['already-exists', 'role-assignment-exists', 'pim-exists'])('%s gives a command, and no patch', async (id) => {
+  const verdict = { kind: 'repair', actions: [{ kind: 'import', address: A, id: idOf('a') }] };
+  const { patches, commands, advice } = await fixOf(id, A, { verdict });
+  expect([patches, commands]).toEqual([undefined, [['tf', 'apply', `--heal-allow=${id}:${A}`]]]);
+  expect(advice).toContain(`If ${idOf('a')} is yours, import it once`);
 });
 
 test.for([

@@ -66,76 +66,32 @@ describe('following a value', () => {
   });
 });
 
-describe('an import block', () => {
-  const importing = (files, options, address = A) =>
-    openPatcher(files, options).edit({ kind: 'import', address, id: ID });
-
-  test('is kept to what decides the object, and to nothing else', async () => {
-    const files = {
-      'main.tf':
-        'variable "stage" {}\nvariable "size" {}\nvariable "site" {}\ndata "azurerm_client_config" "me" {}\n' +
-        thing('name = "${var.stage}-${terraform.workspace}"\n  size = var.size', 'parent') +
-        'module "m" {\n  count = var.site.on ? 1 : 0\n  parent = azurerm_thing.parent.id\n}\n',
-      'm/main.tf': `variable "parent" {}\n${thing('parent_id = var.parent')}`,
-    };
-    const variables = { stage: 'prod', size: 3, site: { on: true } };
-    expect((await importing(files, { ...IN_MODULE, variables }, `module.m[0].${A}`))['imports.tf']).toContain(`import {
-  for_each = toset(alltrue([
-    data.azurerm_client_config.me.subscription_id == "${SUBSCRIPTION}",
-    terraform.workspace == "blue",
-    try(var.site.on == true, false),
-    var.stage == "prod",
-  ]) ? ["here"] : [])
-  to = module.m[0].${A}
-  id = "${ID}"
-}
-`);
+test('an import is never written, and gets the command that makes it once', () => {
+  expect(openPatcher({ 'main.tf': thing() }).add([{ kind: 'import', address: A, id: ID }])).toEqual({
+    reason: expect.stringContaining('every environment of this root'),
+    commands: [['terraform', 'import', A, ID]],
   });
+});
 
-  const conditionsIn = (edited) => edited['imports.tf'].match(/(?<=^ {4})\S.*(?=,$)/gm).slice(1);
+test("members are kept to the resource's own subscription, where its group is under another provider", async () => {
+  const main =
+    thing(
+      'provider = azurerm.hub\n  name = "one"\n  resource_group_name = azurerm_resource_group.g.name\n  values = "{}"',
+    ) + 'resource "azurerm_resource_group" "g" {}\ndata "azurerm_client_config" "default" {}\n';
+  const members = { kind: 'add-json-members', address: A, argument: 'values', id: ID, members: { a: 1 } };
+  const { 'main.tf': edited } = await openPatcher({ 'main.tf': main }).edit(members);
+  expect(edited).toContain('/subscriptions/${data.azurerm_client_config.environment_hub.subscription_id}/');
+  expect(edited).toContain('"environment_hub" {\n  provider = azurerm.hub\n}');
+});
 
-  test('is kept from an environment that declares the very same object', async () => {
-    const variables = { site: 'west', env: 'p', size: 'big', word: 'hush', names: ['x'] };
-    const declared = Object.keys(variables).map((name) => `variable "${name}" { sensitive = ${name === 'word'} }\n`);
-    const other = thing('name = "${var.site}${var.word}${var.names[0]}${file("a")}"\n  sku_name = var.size', 'b');
-    const plan = planOf(planned('create', A), planned('no-op', 'azurerm_thing.b'));
-    const edited = await importing(
-      { 'main.tf': declared.join('') + thing('name = "one"') + other },
-      { variables, plan },
-    );
-    expect(conditionsIn(edited)).toEqual(['terraform.workspace == "blue"', 'var.env == "p"', 'var.site == "west"']);
-  });
-
-  test('compares a credential that nobody marked by its digest', async () => {
-    const main =
-      'variable "access_key" {}\nvariable "app_env" {}\ndata "terraform_remote_state" "s" {\n  config = { access_key = var.access_key }\n}\n' +
-      thing('name = data.terraform_remote_state.s.outputs.name');
-    const edited = await importing({ 'main.tf': main }, { variables: { access_key: 'hunter2', app_env: 'A=hunter2' } });
-    expect(conditionsIn(edited).slice(1).join()).toMatch(/sha256.*var.access_key.*sha256.*var.app_env/);
-    expect(edited['imports.tf']).not.toContain('hunter2');
-  });
-
-  test('is kept to any argument that is part of the id', async () => {
-    const main = `variable "host" {}\nvariable "size" {}\n${thing('hostname = var.host\n  size = var.size')}`;
-    const plan = planOf(planned('create', A, { after: { hostname: 'one', size: 'on' } }));
-    const edited = await importing({ 'main.tf': main }, { variables: { host: 'one', size: 'on' }, plan });
-    expect(conditionsIn(edited).slice(1)).toEqual(['var.host == "one"']);
-  });
-
-  test.for([
-    [
-      'does not show who signs in',
-      thing('holder_id = data.azurerm_client_config.c.object_id') + 'data "azurerm_client_config" "c" {}\n',
-      {},
-    ],
-    ['random_id.r', `resource "random_id" "r" {}\n${thing('name = random_id.r.hex')}`, {}],
-    ['file()', thing('name = yamldecode(file("stage.yaml")).name'), {}],
-    ['the sensitive var.s', `variable "s" { sensitive = true }\n${thing('name = var.s')}`, { variables: { s: 'x' } }],
-    ['a sensitive value', `variable "s" { sensitive = true }\n${thing()}`, { env: { TF_VAR_s: SUBSCRIPTION } }],
-    ['terraform 1.7', thing(), { plan: { terraform_version: '1.5.7' } }],
-  ])('is refused over %s', async ([reason, main, options]) => {
-    expect(await importing({ 'main.tf': main }, options)).toContain(reason);
-  });
+test('a sensitive value is never written', async () => {
+  const { edit } = openPatcher(
+    { 'main.tf': `variable "s" { sensitive = true }\n${thing()}` },
+    { env: { TF_VAR_s: 'rg-hush' } },
+  );
+  expect(await edit({ kind: 'set-argument', address: A, argument: 'b', value: `${ID}/RG-HUSH` })).toContain(
+    'a sensitive value',
+  );
 });
 
 test('members for a second application join the table, and a delayed module gets advice', async () => {
@@ -255,9 +211,10 @@ describe('a real change is never hidden', () => {
     const attempt = (prepare) => {
       const { root, add } = openPatcher(files);
       prepare(root);
-      return add([{ kind: 'set-argument', address: A, argument: 'b', value: 1 }], undefined, {
+      const added = add([{ kind: 'set-argument', address: A, argument: 'b', value: 1 }], undefined, {
         assumesNeverSet: ['owner'],
       });
+      return added.reason ?? added;
     };
     expect(await attempt(commitAll)).toHaveProperty('changes');
     const removing = (root) => [commitAll(root), writeFileSync(join(root, 'main.tf'), thing()), commitAll(root)];
@@ -276,14 +233,4 @@ describe('a real change is never hidden', () => {
       'main.tf has changed since the last apply',
     );
   });
-});
-
-test('a diff sheds context that holds a secret, and masks what it cannot shed', async () => {
-  const diffOf = async (body) => {
-    const { patcher, saved, add } = openPatcher({ 'main.tf': thing(body) });
-    return patcher.toDiff(await add([{ kind: 'set-argument', address: A, argument: 'b', value: 1 }]), saved);
-  };
-  const [far, near] = [await diffOf('client_secret = "hunter2"\n  x = 1'), await diffOf('client_secret = "hunter2"')];
-  expect([far.isMasked, near.isMasked]).toEqual([false, true]);
-  expect(far.text + near.text).not.toContain('hunter2');
 });

@@ -57,7 +57,11 @@ async function prove(lists, baseline = planOf(growing(A), same(B))) {
   const candidates = lists.map((names) => ({ patches: names.map(toPatch), refusals: [] }));
   const draft = await new Prover(uses, patcher, saved).prove(candidates);
   const written = draft.changes[0]?.after.match(/\w+(?= = true)/g) ?? [];
-  return { plans, written, ends: candidates.map(({ accepted, refusals }) => accepted?.summary ?? refusals.join()) };
+  return {
+    plans,
+    written,
+    ends: candidates.map(({ accepted, refusals }) => accepted?.summary ?? refusals.map(({ reason }) => reason).join()),
+  };
 }
 
 test('one plan proves patches that all pass', async () => {

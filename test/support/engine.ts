@@ -54,7 +54,7 @@ export function openWorld({
     directory: { ...fakeDirectory(terraform), ...options.directory },
     patching: {
       readCode: () => ({ locate() {} }),
-      sketch: async () => ({ results: [], diff: '' }),
+      sketch: () => ({ results: [], diff: '' }),
       ...options.patching,
     },
     azure: Object.assign(new FakeAzure(log), options.azure),

@@ -17,17 +17,15 @@ export function openPatcher(
   const Modules = Object.entries({ '': '.', ...modules }).map(([Key, Dir]) => ({ Key, Dir }));
   const root = directoryWith({ [`${chdir}/.terraform/modules/modules.json`]: JSON.stringify({ Modules }), ...files });
   const sources = new Sources(new Invocation(readCommandLine([`-chdir=${root}/${chdir}`, command, ...args], env), env));
-  const patcher = new Patcher(sources, ORIGIN, { subscription: async () => SUBSCRIPTION });
+  const patcher = new Patcher(sources, ORIGIN);
   const values = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, { value }]));
   const saved = { plan: { variables: values, ...plan }, archive: { state: new State(state) }, request: {} };
   const add = (edits, start = patcher.begin(), more = {}) =>
     patcher.add({ summary: '', outcomes: [], edits, ...more }, start, saved);
   /** The edited files by name, or the reason for the refusal. */
   const edit = async (...edits) => {
-    const draft = await add(edits);
-    return typeof draft === 'string'
-      ? draft
-      : Object.fromEntries(draft.changes.map(({ path, after }) => [path, after]));
+    const draft = add(edits);
+    return draft.reason ?? Object.fromEntries(draft.changes.map(({ path, after }) => [path, after]));
   };
   return { root, patcher, saved, add, edit };
 }

@@ -54,7 +54,16 @@ export async function fix(context: Context, args: string[], { from, write = fals
   );
   terminal.clearStatus();
   const { fixes, unchecked, files, diff, isWritten, hasFailed } = result;
-  if (json) printJson({ schema: 1, fixes, unchecked, files, diff: diff?.text ?? '', written: isWritten });
+  if (json)
+    printJson({
+      schema: 1,
+      fixes,
+      unchecked,
+      files,
+      diff: diff?.text ?? '',
+      applyWith: diff?.applyWith ?? null,
+      written: isWritten,
+    });
   else {
     printFixes(terminal.page, fixes);
     if (diff) printDiff(new Page(process.stdout, !args.includes('-no-color')), process.stdout, diff.text);
@@ -83,34 +92,48 @@ async function makePatch(
   const diff = changes.length ? patcher.toDiff(draft, baseline) : undefined;
   cancellation.throwIfCancelled();
   if (writes) writeFiles(changes, draft.originals.directory);
-  const fixes = candidates.map((candidate) => toReport(candidate.proposal, candidate)).filter(({ text }) => text);
+  const fixes = candidates
+    .map((candidate) => toReport(candidate.proposal, candidate, engine))
+    .filter(({ text, commands }) => text || commands.length);
   const files = changes.map(({ path }) => path);
   return { ...person.mask({ fixes, unchecked }), files, diff, isWritten: writes && changes.length > 0, hasFailed };
 }
 
 function toReport(
-  { playbook, title, address, file, line, advice }: Proposal,
+  { playbook, title, address, file, line, advice, commands = [] }: Proposal,
   { accepted, refusals }: Candidate,
+  { directory, invocation }: Engine,
 ): FixReport {
   const about = { playbook, title, address, file, line };
-  if (!accepted) return { ...about, status: 'advice', text: advice, refusals };
+  if (!accepted) {
+    const once = [...commands, ...refusals.flatMap((one) => one.commands ?? [])].map((one) => directory.print(one));
+    // A plan file has the variables, which the command line then lacks.
+    const note = once.length && invocation.planFile ? ' Give the command the variables and targets of the plan.' : '';
+    return {
+      ...about,
+      status: 'advice',
+      text: advice + note,
+      refusals: refusals.map(({ reason }) => reason),
+      commands: once,
+    };
+  }
   const names = accepted.assumesNeverSet?.join(' or ');
   const text = accepted.summary + (names ? ` Leave this out if you took ${names} out on purpose.` : '');
   const status = accepted.outcomes.length ? 'proved' : 'harmless';
-  return { ...about, status: isPlannable(accepted) ? status : 'unplanned', text, refusals: [] };
+  return { ...about, status: isPlannable(accepted) ? status : 'unplanned', text, refusals: [], commands: [] };
 }
 
 function printEnd(page: Page, { fixes, unchecked, files, diff, isWritten, hasFailed }: Result): void {
   const left = fixes.filter(({ status }) => status === 'advice').length;
   page.blank();
   if (isWritten) page.heading(`Wrote ${files.join(', ')}. Review the change, and apply as usual.`, 'green');
-  else if (diff) page.heading(`No file was changed. Add --write, or give the diff to \`git apply\` in ${diff.root}.`);
+  else if (diff?.applyWith)
+    page.heading(`No file was changed. Add --write, or give the diff to \`${diff.applyWith}\` in ${diff.root}.`);
+  else if (diff)
+    page.heading('No file was changed. The diff is masked where it may hold a secret, so only --write can apply it.');
   else if (hasFailed) page.heading('The plan failed, so nothing can be proved.', 'red');
   else page.heading(left ? 'There is no patch.' : 'Nothing to fix.', left ? 'yellow' : 'green');
   page.items([
-    ...(diff?.isMasked && !isWritten
-      ? ['A line of the diff holds a secret and is masked, so only --write can apply it.']
-      : []),
     ...(left ? [`${plural(left, 'finding')} left to fix by hand.`] : []),
     ...(unchecked.length
       ? [`${plural(unchecked.length, 'check')} could not be made. \`tf heal check\` lists them.`]

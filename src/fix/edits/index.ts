@@ -1,12 +1,19 @@
 import type { Edit } from '../../playbook-api/fix.js';
+import { cannotEdit } from '../cannot-edit.js';
 import type { Editor } from './editor.js';
-import { addImport } from './import.js';
 import { addJsonMembers } from './json-members.js';
 import { addToProviderList, dependOn, ignoreChanges } from './lists.js';
 import { replaceLiteral, replaceReference, setArgument } from './values.js';
 
 const EDITORS: { [Kind in Edit['kind']]: Editor<Kind> } = {
-  import: addImport,
+  // No condition can see the backend's key, so none keeps a block to one state.
+  import: ({ address, id }) =>
+    cannotEdit('an import block would let every environment of this root adopt the object, and then destroy it', [
+      'terraform',
+      'import',
+      address,
+      id,
+    ]),
   'set-argument': setArgument,
   'replace-literal': replaceLiteral,
   'replace-reference': replaceReference,
@@ -16,5 +23,5 @@ const EDITORS: { [Kind in Edit['kind']]: Editor<Kind> } = {
   'add-to-provider-list': addToProviderList,
 };
 
-export const makeEdit: Editor<Edit['kind']> = (edit, draft, here) =>
-  (EDITORS[edit.kind] as Editor<Edit['kind']>)(edit, draft, here);
+export const makeEdit: Editor<Edit['kind']> = (edit, draft, plan) =>
+  (EDITORS[edit.kind] as Editor<Edit['kind']>)(edit, draft, plan);

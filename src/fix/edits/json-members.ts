@@ -1,11 +1,11 @@
 import type { Block } from '../../hcl/blocks.js';
-import type { Expression } from '../../hcl/expression.js';
+import { type Expression, literalsIn } from '../../hcl/expression.js';
+import { syntaxOf } from '../../hcl/parser.js';
 import { addMembers, append, sourceOf, wrap } from '../../hcl/splice.js';
 import { type Member, writeBraces, writeKey, writeMembers, writeValue } from '../../hcl/write.js';
 import { cannotEdit } from '../cannot-edit.js';
 import type { Declared, Draft } from '../draft.js';
 import { memberOf } from '../follow.js';
-import { findClient } from '../guard.js';
 import { type Editor, nodeOf } from './editor.js';
 
 const TOP_LEVEL_ID = /^(\/subscriptions\/[^/]+\/resourcegroups\/[^/]+)\/providers\/[^/]+\/[^/]+(\/[^/]+)$/;
@@ -56,8 +56,11 @@ function readTable(draft: Draft, { path, block }: Declared, argument: string, ow
 function writeOwnKey(draft: Draft, { modules, path, block }: Declared): string {
   const [group, name] = [inTemplate(block, 'resource_group_name'), inTemplate(block, 'name')];
   // Not a data source's id: that is unknown whenever it is read late, and the application would then be redeployed.
-  const [, reference] = /^\$\{(azurerm_resource_group\.[\w-]+(?:\[[^\]]*\])?)\.name\}$/.exec(group) ?? [];
-  if (reference) return `\${${reference}.id}/${name}`;
+  const [, reference, label = ''] = /^\$\{(azurerm_resource_group\.([\w-]+)(?:\[[^\]]*\])?)\.name\}$/.exec(group) ?? [];
+  // Under another provider, the group may be in another subscription than the resource.
+  const groups = draft.blocks(modules, 'resource', 'azurerm_resource_group', label);
+  if (reference && groups.every((one) => providerOf(one.block) === providerOf(block)))
+    return `\${${reference}.id}/${name}`;
   const isDelayed = (_: string, depth: number, calls: string[]) =>
     draft
       .blocks(calls.slice(0, depth), 'module', calls[depth] ?? '')
@@ -66,10 +69,31 @@ function writeOwnKey(draft: Draft, { modules, path, block }: Declared): string {
   const twins = draft.originals.sources.modules.filter(({ Key, Dir }) => Key && Dir === draft.folderOf(modules));
   if (twins.some(({ Key }) => Key.split('.').some(isDelayed)))
     cannotEdit('its module has depends_on, which would delay the data source that tells one subscription from another');
-  const provider = block.attributes.get('provider');
-  const family = block.labels[0]?.split('_')[0] ?? '';
-  const client = findClient(draft, modules, path, family, provider && sourceOf(nodeOf(provider)));
+  const client = findClient(draft, { modules, path, block });
   return `/subscriptions/\${${client}.subscription_id}/resourceGroups/${group}/${name}`;
+}
+
+/** The module's `client_config` data source for the block's provider. Where it has none, one is added to the file. */
+function findClient(draft: Draft, { modules, path, block }: Declared): string {
+  const [type, provider] = [`${block.labels[0]?.split('_')[0]}_client_config`, providerOf(block)];
+  const declared = draft.blocks(modules, 'data', type);
+  const fitting = declared
+    // A file of import blocks is there to be deleted.
+    .filter((one) => one.path === path || one.path !== 'imports.tf')
+    .find((one) => one.block.attributes.size === (provider ? 1 : 0) && providerOf(one.block) === provider);
+  if (fitting) return `data.${type}.${fitting.block.labels[1]}`;
+  // Not `current`, which a file that joins the module later may well declare.
+  let name = ['environment', provider?.split('.')[1]].filter(Boolean).join('_');
+  while (declared.some((one) => one.block.labels[1] === name)) name += '_2';
+  const body = writeBraces(provider ? [['provider', provider]] : []);
+  draft.splice(path, [append(draft.text(path), `data "${type}" "${name}" ${body}`)]);
+  return `data.${type}.${name}`;
+}
+
+function providerOf({ attributes }: Block): string | undefined {
+  const provider = attributes.get('provider');
+  const node = provider && syntaxOf(provider);
+  return node ? sourceOf(node) : provider && literalsIn(provider)[0];
 }
 
 function inTemplate({ attributes }: Block, argument: string): string {

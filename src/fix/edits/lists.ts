@@ -30,7 +30,7 @@ export const dependOn: Editor<'depend-on'> = ({ address, on }, draft) => {
   addToList(draft, path, block, 'depends_on', child ? `module.${child}` : `${other.type}.${other.name}`);
 };
 
-export const addToProviderList: Editor<'add-to-provider-list'> = ({ address, argument, item }, draft, { plan }) => {
+export const addToProviderList: Editor<'add-to-provider-list'> = ({ address, argument, item }, draft, plan) => {
   const key = (plan && findDeclaration(plan, address)?.provider_config_key) ?? cannotEdit('no plan names its provider');
   const provider = plan?.configuration?.provider_config?.[key] ?? cannotEdit('its provider has no block');
   const modules = provider.module_address?.split('.').filter((_, index) => index % 2 === 1) ?? [];

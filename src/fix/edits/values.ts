@@ -12,7 +12,7 @@ export const setArgument: Editor<'set-argument'> = ({ address, argument, value }
   if (present.kind !== 'literal' || present.value !== value) cannotEdit(`the block sets ${argument} already`);
 };
 
-export const replaceLiteral: Editor<'replace-literal'> = ({ address, argument, from, to }, draft, { plan }) => {
+export const replaceLiteral: Editor<'replace-literal'> = ({ address, argument, from, to }, draft, plan) => {
   const follower = new Follower(draft, plan?.variables);
   const trail = follower.follow(address, argument);
   const end = trail.at(-1);
@@ -25,7 +25,7 @@ export const replaceLiteral: Editor<'replace-literal'> = ({ address, argument, f
   draft.splice(end.path, [replace(nodeOf(end.expression), writeValue(to))]);
 };
 
-export const replaceReference: Editor<'replace-reference'> = (edit, draft, { plan }) => {
+export const replaceReference: Editor<'replace-reference'> = (edit, draft, plan) => {
   const follower = new Follower(draft, plan?.variables);
   const trail = follower.follow(edit.address, edit.argument);
   // An object may be passed on whole. Its attribute is then named before the trail ends.

@@ -1,11 +1,14 @@
 import { expect } from 'vitest';
 import { providerBlock } from '../../support/bed.js';
 import { APPLY, exited, requireCleanPlan, test } from '../../support/e2e.js';
-import { addEnvironment, commit, readPlan, writeFix } from '../../support/patches.js';
-import { data, hook } from '../../support/stacks.js';
+import { commit, writeFix } from '../../support/patches.js';
+import { hook } from '../../support/stacks.js';
 
 const group = (name, body) =>
   `resource "azurerm_resource_group" "${name}" {\nname = "rg-${name}-\${var.stage}"\n${body}\n}\n`;
+
+const grant = ({ azure }, name, body) =>
+  `resource "azurerm_role_assignment" "${name}" {\nscope = "${azure.group}"\nrole_definition_name = "Reader"\n${body}\n}\n`;
 
 const GRANT = `variable "scope" {}
 variable "principals" {}
@@ -54,7 +57,7 @@ module "existing" {
 }
 `;
 
-test('imports what exists and corrects wrong principals, for this environment only', async ({ bed }) => {
+test('corrects wrong principals, and gives commands that import what exists into this state alone', async ({ bed }) => {
   const { azure } = bed;
   azure.graphReadable = true;
   const [deployer, existing] = [azure.addPrincipal(), azure.addAssignment()];
@@ -74,67 +77,58 @@ test('imports what exists and corrects wrong principals, for this environment on
   for (const fault of ['already exists', 'RoleAssignmentExists', 'PrincipalNotFound'])
     expect(failed.stderr).toContain(fault);
 
-  const { stdout } = await writeFix(bed, [PROD]);
+  const { stdout, stderr } = await writeFix(bed, [PROD]);
+  expect(stdout).not.toContain('import');
   expect(stdout).toMatch(/^\+ +app += azurerm_user_assigned_identity.app.principal_id$/m);
   expect(stdout).toContain(`+deployer = "${deployer.id}" # the pipeline`);
   expect(exited(await bed.tf(['heal', 'fix', PROD]), 0).stdout).toBe('');
 
-  // Another stage in this subscription and workspace, which declares one of the same grants; then the same stage elsewhere.
-  const applied = bed.arrange([...APPLY, PROD]);
-  const others = [
-    await readPlan(bed, ['-var-file=dev.tfvars', '-state=dev.tfstate']),
-    await readPlan(bed, [PROD], addEnvironment(bed, 'twin')),
-  ].flatMap(Object.values);
-  expect(others.map(({ actions, importing }) => importing ?? actions[0])).toEqual(Array(10).fill('create'));
-  expect((await applied).stdout).toContain('2 imported, 2 added, 0 changed, 0 destroyed');
+  // The first leaves the other object, and so exits 1.
+  const commands = stderr.match(/(?<=Once +)\S.*/g);
+  const codes = [];
+  for (const command of commands)
+    codes.push((await bed.spawn('sh', ['-c', `${command} -auto-approve`], { cwd: bed.root }).finished).code);
+  expect(codes).toEqual([1, 0]);
   await requireCleanPlan(bed, [PROD]);
 });
 
-test('refuses what would replace, overwrite or reach further, and a file that changed meanwhile', async ({ bed }) => {
+test('refuses what would reach further, and a file that changed meanwhile', async ({ bed }) => {
   const { azure } = bed;
-  for (const name of ['good', 'tagged'])
-    azure.ensureGroup(`${azure.subscription}/resourceGroups/rg-${name}-prod`, {
-      tags: name === 'tagged' ? { team: 'theirs' } : {},
-    });
-  bed.configure(
-    'variable "stage" {}\n' +
-      group('good', 'location = "westeurope"') +
-      data('user', 'input = azurerm_resource_group.good.id') +
-      group('tagged', 'location = "westeurope"\ntags = { team = "ours" }'),
-  );
   azure.graphReadable = true;
-  const principal = azure.addPrincipal();
-  const held = azure.addAssignment({ description: 'theirs' });
-  const grant = (name, body) =>
-    `resource "azurerm_role_assignment" "${name}" {\nscope = "${azure.group}"\nrole_definition_name = "Reader"\n${body}\n}\n`;
-  bed.write({
-    'grants.tf':
-      `locals {\nclient = "${principal.appId}"\n}\noutput "client" {\nvalue = local.client\n}\n` +
-      grant('shared', 'principal_id = local.client') +
-      grant('described', `principal_id = "${held.principalId}"\ndescription = "ours"`),
-  });
+  const [principal, other] = [azure.addPrincipal(), azure.addPrincipal()];
+  const held = azure.addAssignment();
+  bed.configure(
+    `variable "stage" {}\nlocals {\nclient = "${principal.appId}"\n}\noutput "client" {\nvalue = local.client\n}\n` +
+      grant(bed, 'good', `principal_id = "${other.appId}"`) +
+      grant(bed, 'shared', 'principal_id = local.client') +
+      grant(bed, 'held', `principal_id = "${held.principalId}"`),
+  );
   await commit(bed);
   await bed.arrange(['plan', '-var=stage=prod', '-out=saved.tfplan']);
 
-  const { fixes, diff } = JSON.parse(exited(await bed.tf(['heal', 'fix', 'saved.tfplan', '--json']), 2).stdout);
-  expect(
-    Object.fromEntries(fixes.map(({ address, status, refusals }) => [address.split('.')[1], refusals[0] ?? status])),
-  ).toEqual({
-    good: 'proved',
-    tagged: expect.stringContaining('would overwrite tags.team'),
-    described: expect.stringContaining('would be replaced, for its description'),
-    shared: expect.stringContaining('local.client has other uses'),
+  const result = JSON.parse(exited(await bed.tf(['heal', 'fix', 'saved.tfplan', '--json']), 2).stdout);
+  expect(Object.fromEntries(result.fixes.map((fix) => [fix.address.split('.')[1], fix]))).toMatchObject({
+    good: { status: 'proved' },
+    shared: { refusals: [expect.stringContaining('local.client has other uses')] },
+    held: {
+      status: 'advice',
+      text: expect.stringContaining('the variables and targets of the plan'),
+      commands: [expect.stringContaining('apply --heal-allow=role-assignment-exists:azurerm_role_assignment.held')],
+    },
   });
-  expect(diff.match(/(?<=^\+ +to += ).*/gm)).toEqual(['azurerm_resource_group.good']);
+  expect([result.diff.match(/^\+(?!\+).*/gm), result.applyWith]).toEqual([
+    [expect.stringContaining(other.id)],
+    'git apply',
+  ]);
   expect(await bed.git(['status', '--porcelain'])).toBe('');
 
-  const env = hook(bed, `case "$1" in -chdir=*mirror*) echo "# mine" > "${bed.path('imports.tf')}";; esac`);
+  const env = hook(bed, `case "$1" in -chdir=*mirror*) echo "# mine" > "${bed.path('main.tf')}";; esac`);
   const raced = exited(
-    await bed.tf(['heal', 'fix', '-var=stage=prod', '-target=azurerm_resource_group.good', '--write'], { env }),
+    await bed.tf(['heal', 'fix', '-var=stage=prod', '-target=azurerm_role_assignment.good', '--write'], { env }),
     1,
   );
-  expect(raced.stderr).toContain('no file was changed: imports.tf changed during the proof');
-  expect(bed.read('imports.tf')).toBe('# mine\n');
+  expect(raced.stderr).toContain('no file was changed: main.tf changed during the proof');
+  expect(bed.read('main.tf')).toBe('# mine\n');
 });
 
 test('takes a plan for review, under -chdir to a folder with a space, in files from Windows', async ({ bed }) => {
@@ -142,26 +136,39 @@ test('takes a plan for review, under -chdir to a folder with a space, in files f
   const ROOT = 'prod é/app';
   const inRoot = (...args) => [`-chdir=${ROOT}`, ...args];
   azure.graphReadable = true;
-  azure.addAssignment({ principalId: azure.caller.objectId });
-  const grant = `resource "azurerm_role_assignment" "own" {\nscope = "${azure.group}"\nrole_definition_name = "Reader"\nprincipal_id = data.azurerm_client_config.me.object_id\n}\n`;
-  bed.configure(
-    `data "azurerm_client_config" "me" {}\nvariable "env" { default = "A=<é>" }\n${grant}`,
-    providerBlock(),
-    ROOT,
-  );
+  const [held, principal] = [azure.addAssignment(), azure.addPrincipal()];
+  bed.configure(grant(bed, 'held', `principal_id = "${held.principalId}"`), providerBlock(), ROOT);
   await commit(bed);
-  const before = '\ufeff# Für später\r\n# no line end';
-  bed.write({ [`${ROOT}/imports.tf`]: before });
   exited(await bed.tf(inRoot('plan', '-out=review.tfplan'), { env: { TF_HEAL: 'reviewed' } }), 0);
+  const before =
+    `\ufeff# Für später\n${grant(bed, 'wrong', `principal_id = "${principal.appId}"`)}# no line end`.replaceAll(
+      '\n',
+      '\r\n',
+    );
+  bed.write({ [`${ROOT}/grants.tf`]: before });
 
   // In a new shell, which has no TF_HEAL.
   const { stdout } = exited(await bed.tf(inRoot('heal', 'fix', 'review.tfplan')), 2);
   await bed.git(['apply'], stdout);
-  const after = bed.read(`${ROOT}/imports.tf`);
-  expect([after.slice(0, before.length), after.replaceAll('\r\n', '')]).toEqual([
-    before,
-    expect.not.stringContaining('\n'),
-  ]);
-  expect(after).toContain(`data.azurerm_client_config.me.object_id == "${azure.caller.objectId}"`);
-  expect((await bed.arrange(inRoot(...APPLY))).stdout).toContain('1 imported, 0 added, 0 changed');
+  expect(bed.read(`${ROOT}/grants.tf`)).toBe(before.replace(principal.appId, principal.id));
+});
+
+test("a team's playbook that asks for an import block gets a command that works in its place", async ({ bed }) => {
+  const id = bed.azure.ensureGroup(`${bed.azure.subscription}/resourceGroups/rg-kept-prod`);
+  bed.configure(`variable "stage" {}\n${group('kept', 'location = "westeurope"')}`);
+  bed.write({
+    'prod.tfvars': 'stage = "prod"\n',
+    '.tf-heal.yaml': 'playbooks: [adopt.mjs]\ndeny: [already-exists]\n',
+    'adopt.mjs': `const address = 'azurerm_resource_group.kept';
+export default {
+  id: 'adopt', title: 'It exists', permissions: [], lastingFix: 'Adopt it.', recognise() {}, investigate() {},
+  notice: () => [{ address, cause: 'It exists.', facts: {} }],
+  fix: () => ({ advice: 'Adopt it.', patches: [{ summary: 'Import it.',
+    edits: [{ kind: 'import', address, id: '${id}' }], outcomes: [{ address, becomes: 'imported', mayUpdate: false }] }] }),
+};`,
+  });
+  const { stdout, stderr } = exited(await bed.tf(['heal', 'fix', '-var-file=prod.tfvars', '--write']), 0);
+  expect([stdout, bed.files()]).toEqual(['', expect.not.arrayContaining(['imports.tf'])]);
+  exited(await bed.spawn('sh', ['-c', /Once +(.*)/.exec(stderr)[1]], { cwd: bed.root }).finished, 0);
+  expect(bed.state()).toMatchObject({ 'azurerm_resource_group.kept': { id } });
 });

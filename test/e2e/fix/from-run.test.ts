@@ -89,7 +89,7 @@ test('fixes what only a run shows, so that plain terraform then builds a new env
   await commit(bed);
   const report = bed.path('../report.json');
   const stopped = exited(await bed.tf([...APPLY, '-var=patience=3s', '--heal=dry-run', `--heal-report=${report}`]), 1);
-  expect(stopped.stderr).toMatch(/For good +main.tf:\d+: [^]*Not proved yet[^]*heal fix .*--from [^]*\+import \{/);
+  expect(stopped.stderr).toMatch(/For good +main.tf:\d+: [^]*Not proved yet[^]*heal fix .*--from [^]*\+ +depends_on/);
 
   const foreign = exited(await bed.tf(['heal', 'fix', '--from', report], fresh), 1);
   expect(foreign.stderr).toContain('was in the workspace default, and this is fresh');
@@ -98,18 +98,20 @@ test('fixes what only a run shows, so that plain terraform then builds a new env
   const added = stdout.match(/^\+(?!\+).+/gm).map((line) => line.slice(1).trim().replace(/ +/g, ' '));
   expect(added).toEqual(
     expect.arrayContaining([
-      'to = azurerm_databricks_access_connector.exists',
       'principal_type = "ServicePrincipal"',
       'depends_on = [azurerm_role_assignment.caller]',
       'depends_on = [azurerm_databricks_access_connector.first]',
       'resource_providers_to_register = ["Microsoft.Network"]',
     ]),
   );
-  expect(stderr.match(/(?<=^ +)(?:Proved|Harmless)/gm).sort()).toEqual([...Array(4).fill('Harmless'), 'Proved']);
+  expect(stderr.match(/(?<=^ +)(?:Proved|Harmless)/gm).sort()).toEqual(Array(4).fill('Harmless'));
 
-  const [here, there] = await Promise.all([bed.arrange(APPLY), bed.arrange(APPLY, fresh)]);
+  const [, once] = /Once +(.*--heal-allow=already-exists:.*\.exists)$/m.exec(stderr);
+  const pasted = bed.spawn('sh', ['-c', `${once} -auto-approve -no-color`], { cwd: bed.root }).finished;
+  const [here, there] = await Promise.all([pasted, bed.arrange(APPLY, fresh)]);
+  exited(here, 0);
   expect([here.stdout, there.stdout]).toEqual([
-    expect.stringContaining('1 imported, 4 added'),
+    expect.stringContaining('1 imported'),
     expect.stringContaining('Resources: 8 added'),
   ]);
   await requireCleanPlan(bed);
