@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { failure, ok, same } from './replies.js';
+import { failure, newKey, ok, same } from './replies.js';
 
 const COLLECTIONS = { applications: 'application', servicePrincipals: 'servicePrincipal' };
+const TWO_YEARS = 730 * 86_400_000;
 const path = (tail) => new RegExp(`^/(?:v1\\.0|beta)/(applications|servicePrincipals)${tail}$`);
 
 /** Graph's applications and service principals, as far as azuread makes, reads and updates them. */
@@ -10,6 +11,8 @@ export const directoryRoutes = [
   ['POST', path(''), permitted(create)],
   ['GET', path('/([^/]+)'), forObject((object) => ok(present(object)))],
   ['PATCH', path('/([^/]+)'), forObject(update)],
+  ['POST', path('/([^/]+)/addPassword'), forObject(addPassword)],
+  ['POST', path('/([^/]+)/removePassword'), forObject(removePassword)],
   ['GET', path('/([^/]+)/owners'), forObject(listOwners)],
   ['POST', path('/([^/]+)/owners/\\$ref'), forObject(addOwner)],
   ['DELETE', path('/([^/]+)/owners/([^/]+)/\\$ref'), forObject(removeOwner)],
@@ -30,7 +33,7 @@ function forObject(handler) {
   return permitted((azure, request, type, id, ...rest) => {
     const object = objectsOf(azure, type).find((candidate) => same(candidate.id, id));
     const message = `Resource '${id}' does not exist or one of its queried reference-property objects are not present.`;
-    return object ? handler(object, request, ...rest) : failure(404, 'Request_ResourceNotFound', message);
+    return object ? handler(object, { ...request, azure }, ...rest) : failure(404, 'Request_ResourceNotFound', message);
   });
 }
 
@@ -64,6 +67,28 @@ function update(object, { body }) {
   return ok(undefined, 204);
 }
 
+/** Graph invents the id and the secret, and shows the secret only in this answer. */
+function addPassword(object, { azure, body }) {
+  const secretText = newKey();
+  const password = {
+    startDateTime: new Date().toISOString(),
+    endDateTime: new Date(Date.now() + TWO_YEARS).toISOString(),
+    ...body.passwordCredential,
+    keyId: randomUUID(),
+    secretText,
+  };
+  object.passwords = [...(object.passwords ?? []), password];
+  azure.sideEffects.push({ kind: 'key', id: `/applications/${object.id}/passwords/${password.keyId}` });
+  return ok(password);
+}
+
+function removePassword(object, { body }) {
+  if (!object.passwords?.some(({ keyId }) => same(keyId, body.keyId)))
+    return failure(400, 'InvalidKeyId', `No password credential has the keyId ${body.keyId}.`);
+  object.passwords = object.passwords.filter(({ keyId }) => !same(keyId, body.keyId));
+  return ok(undefined, 204);
+}
+
 function listOwners({ owners = [] }) {
   return ok({ value: owners.map((id) => ({ '@odata.type': '#microsoft.graph.servicePrincipal', id })) });
 }
@@ -80,7 +105,16 @@ function removeOwner(object, request, id) {
 
 const idIn = (url) => url.split('/').pop();
 
-function present({ id, appId, type, displayName, properties }) {
+function present({ id, appId, type, displayName, properties, passwords = [] }) {
+  const passwordCredentials = passwords.map((password) => ({ ...password, secretText: null }));
   const defaults = type === 'application' ? {} : { accountEnabled: true, servicePrincipalType: 'Application' };
-  return { ...defaults, ...properties, '@odata.type': `#microsoft.graph.${type}`, id, appId, displayName };
+  return {
+    ...defaults,
+    passwordCredentials,
+    ...properties,
+    '@odata.type': `#microsoft.graph.${type}`,
+    id,
+    appId,
+    displayName,
+  };
 }

@@ -14,6 +14,7 @@ import { pimRoutes } from './pim.js';
 import { providerRoutes } from './providers.js';
 import { failure, isWithin } from './replies.js';
 import { roleRoutes } from './roles.js';
+import { serviceRoutes } from './services/index.js';
 import { softDeleteRoutes } from './soft-deleted.js';
 import { storeRoutes } from './store.js';
 import { vaultRoutes } from './vaults.js';
@@ -32,12 +33,14 @@ const SIGNED_IN_ROUTES = [
   ...inventoryRoutes,
   ...providerRoutes,
   ...vaultRoutes,
+  ...serviceRoutes,
   ...storeRoutes,
 ];
 
 /** A stateful Azure (metadata, login, ARM, Graph and Kudu) behind one HTTPS port on loopback. */
 export class Azure extends Estate {
   requests = [];
+  crashes = [];
   mostInFlight = 0;
   #inFlight = 0;
   #interceptors = [];
@@ -85,9 +88,11 @@ export class Azure extends Estate {
       const reply = await this.#answer(request);
       if (reply === 'drop') return incoming.socket.destroy();
       request.status = reply.status;
+      request.isUnsimulated = reply.body?.error?.code === 'NotSimulated';
       response.writeHead(reply.status, { 'content-type': 'application/json; charset=utf-8', ...reply.headers });
       response.end(JSON.stringify(reply.body));
     } catch (error) {
+      this.crashes.push(error);
       response.writeHead(501).end(`The simulator failed: ${error.stack}`);
     } finally {
       this.#inFlight--;

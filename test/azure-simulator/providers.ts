@@ -6,17 +6,21 @@ const SUBSCRIPTION = '/subscriptions/[^/]+';
 const path = (pattern) => new RegExp(`^${pattern}$`, 'i');
 
 const RESOURCE_TYPES = {
-  'Microsoft.ApiManagement': ['service', 'service/subscriptions'],
+  'Microsoft.ApiManagement': ['service'],
   'Microsoft.AppConfiguration': ['configurationStores'],
   'Microsoft.Authorization': ['roleAssignments'],
+  'Microsoft.Automation': ['automationAccounts', 'automationAccounts/webhooks'],
   'Microsoft.CognitiveServices': ['accounts'],
+  'Microsoft.Compute': ['virtualMachines', 'virtualMachines/extensions'],
   'Microsoft.Databricks': ['accessConnectors'],
+  'Microsoft.Insights': ['components'],
   'Microsoft.KeyVault': ['vaults'],
   'Microsoft.ManagedIdentity': ['userAssignedIdentities'],
   'Microsoft.Management': ['managementGroups'],
-  'Microsoft.Network': ['networkSecurityGroups', 'networkInterfaces', 'virtualNetworks'],
+  'Microsoft.Network': ['dnszones', 'dnszones/A', 'networkSecurityGroups', 'networkInterfaces', 'virtualNetworks'],
   'Microsoft.Resources': ['resourceGroups'],
   'Microsoft.Solutions': ['applications'],
+  'Microsoft.Sql': ['servers'],
   'Microsoft.Web': ['serverFarms', 'sites'],
 };
 

@@ -1,6 +1,11 @@
 import { newKey, ok } from '../replies.js';
 
 export const apiManagement = {
+  'Microsoft.ApiManagement/service/namedValues': ({ properties }) => ({
+    secrets: properties?.secret ? ['value'] : [],
+    isLongRunning: true,
+    createdStatus: 201,
+  }),
   'Microsoft.ApiManagement/service/subscriptions': {
     secrets: ['primaryKey', 'secondaryKey'],
     createdStatus: 201,

@@ -1,7 +1,13 @@
 import { apiManagement } from './api-management.js';
+import { automation, webhookRoutes } from './automation.js';
+import { billingRoutes, insights } from './insights.js';
 import { network } from './network.js';
 import { others } from './others.js';
+import { sql } from './sql.js';
 import { web } from './web.js';
+
+/** The requests that do not fit the store's routes. */
+export const serviceRoutes = [...billingRoutes, ...webhookRoutes];
 
 /**
  * What each type adds to the store's general contract. Every field is optional.
@@ -14,13 +20,12 @@ import { web } from './web.js';
  * - `actions`: a handler `(azure, resource, request)` for each POST, by name.
  * - `refuseDelete(azure, resource)` and `deleted(azure, resource)`.
  *
- * A type whose behaviour depends on the resource is a function of it.
+ * A type whose behaviour depends on the resource is a function of it. A namespace's entry holds for all its types.
  */
 const SERVICES = new Map(
-  Object.entries({ ...apiManagement, ...network, ...others, ...web }).map(([type, service]) => [
-    type.toLowerCase(),
-    service,
-  ]),
+  Object.entries({ ...apiManagement, ...automation, ...insights, ...network, ...others, ...sql, ...web }).map(
+    ([type, service]) => [type.toLowerCase(), service],
+  ),
 );
 
 export function serviceOf(id, resource) {

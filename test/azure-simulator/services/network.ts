@@ -2,6 +2,7 @@ import { failure, same } from '../replies.js';
 
 export const network = {
   'Microsoft.Network': { isLongRunning: true },
+  'Microsoft.Network/dnsZones/A': { isLongRunning: false, createdStatus: 201 },
   'Microsoft.Network/networkSecurityGroups': {
     refuseDelete(azure, { id }) {
       const holder = [...azure.resources.values()].find(({ properties }) =>

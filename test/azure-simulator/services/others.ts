@@ -1,4 +1,5 @@
 export const others = {
+  'Microsoft.Compute/virtualMachines/extensions': { secrets: ['protectedSettings'], isLongRunning: true },
   'Microsoft.Databricks/accessConnectors': {
     isLongRunning: true,
     // Only some services say when a resource was made.
