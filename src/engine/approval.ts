@@ -180,12 +180,13 @@ export class Approval {
     return mayAsk && excess.length > 0 && excess.every(({ rule }) => WORTH_A_QUESTION.includes(rule));
   }
 
-  #readCode(plan: Plan): Pick<Case, 'dependencies' | 'tracer' | 'findChangedFile'> {
+  #readCode(plan: Plan): Pick<Case, 'dependencies' | 'tracer' | 'findChangedFile' | 'hasDestroyProvisioner'> {
     const { directory } = this.uses;
     return {
       dependencies: directory.dependenciesOf(plan),
       tracer: directory.tracerOf(plan),
       findChangedFile: (call) => directory.findChangedFile(call),
+      hasDestroyProvisioner: (address) => directory.hasProvisioner(address, 'destroy'),
     };
   }
 

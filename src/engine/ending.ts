@@ -46,8 +46,9 @@ export class Ending {
       await this.#putBack(end.why);
       const why = await this.#withUnfinished(this.uses.blocks.withOthers(end.why));
       const { code, reason, details = [], next, commands = [] } = await amend(why);
-      record.partial = describeProgress(record, this.uses.ledger, this.uses.approval.plan);
-      record.stop = { code, reason, details, next, commands: commands.map((command) => directory.print(command)) };
+      const { done, left } = describeProgress(record, this.uses.ledger, this.uses.approval.plan);
+      if (done.length) record.partial = { done, left };
+      record.stop = { code, reason, details, left, next, commands: commands.map((one) => directory.print(one)) };
     }
     if (end.kind === 'done' && end.exitCode === 1) await this.#notePassedOver();
     record.exitCode = end.kind === 'done' ? end.exitCode : 1;

@@ -2,8 +2,6 @@ import { PLAN_AGAIN, Stop, type StopDetails } from '../support/stop.js';
 import { unique } from '../support/values.js';
 import type { Excess, RuleName } from './gate/gate.js';
 
-const MOST_ADVICE = 3;
-
 export const describeExcess = (excess: readonly Excess[]): string[] =>
   excess.flatMap(({ address, reason, diff = [] }) => [`${address} ${reason}`, ...diff.map((line) => `  ${line}`)]);
 
@@ -32,7 +30,7 @@ export function explainExcess(excess: readonly Excess[]): StopDetails {
   const beyond = { code: 'beyond-approval', reason, details: describeExcess(excess) } as const;
   // A follow-up plan would do the same harm, and would not show it.
   const advice = unique(excess.flatMap(({ next }) => next ?? []));
-  return advice.length ? { ...beyond, next: advice.slice(0, MOST_ADVICE).join(' ') } : { ...stop, ...beyond };
+  return advice.length ? { ...beyond, next: advice.join(' ') } : { ...stop, ...beyond };
 }
 
 export const stateChanged = (next: string): Stop =>

@@ -59,7 +59,7 @@ export class Inquiry {
 
   #refuseSkippedProvisioner(verdict: Verdict): Verdict {
     const imports = actionsOf(verdict).flatMap((action) => kindOf(action).inPlan?.importBlock?.(action) ?? []);
-    if (!imports.some(({ address }) => this.uses.directory.hasCreateProvisioner(address))) return verdict;
+    if (!imports.some(({ address }) => this.uses.directory.hasProvisioner(address, 'create'))) return verdict;
     return refuse(verdict.finding, { ...SKIPS_PROVISIONER, evidence: verdict.evidence });
   }
 

@@ -114,7 +114,7 @@ export interface Directory {
   /** The same for two addresses when one override would reach both. */
   blockOf(address: string): string;
   findNamesakes(address: string, name: string): string[];
-  hasCreateProvisioner(address: string): boolean;
+  hasProvisioner(address: string, when: 'create' | 'destroy'): boolean;
   isMirrorFaithful(): boolean;
   hasConditions(): boolean;
   /** Whether a value can be sensitive without being a sensitive variable of the root module. */

@@ -4,8 +4,12 @@ import { unique } from '../support/values.js';
 import { actionOf, effectiveChanges, findChange, type Plan } from '../terraform/plan.js';
 import { isFinished, type Ledger } from './ledger.js';
 
-/** For a run that stopped after it had healed something: what is done, and what is left. */
-export function describeProgress(record: RunRecord, ledger: Ledger, approved: Plan | undefined): RunRecord['partial'] {
+/** For a run that stopped after its apply began: what tf has healed, and what is left. */
+export function describeProgress(
+  record: RunRecord,
+  ledger: Ledger,
+  approved: Plan | undefined,
+): NonNullable<RunRecord['partial']> {
   const changed = record.changes.filter(isKnown).filter(({ status }) => status === 'done');
   const landed = new Set(changed.map(({ action }) => addressOf(action)));
   const isDone = (address: string) => {
@@ -20,7 +24,7 @@ export function describeProgress(record: RunRecord, ledger: Ledger, approved: Pl
   // The error of a delete often has no address, and so neither has its finding.
   const deleted = ledger.all('failed').flatMap(({ operation, address }) => (operation === 'delete' ? address : []));
   const done = unique([...repaired, ...deleted]).filter(isDone);
-  if (done.length === 0) return undefined;
+  if (done.length === 0 && !ledger.hasBegunApplying) return { done, left: [] };
   const blocked = new Map(ledger.all('blocked').map(({ address, behind }) => [address, behind]));
   const planned = effectiveChanges(approved ?? {}).flatMap(({ address, deposed }) => (deposed ? [] : address));
   const left = unique([...blocked.keys(), ...ledger.where(({ failure }) => failure), ...planned]);

@@ -78,6 +78,10 @@ const diagnosis = z.object({
   commands: z.array(text),
 });
 
+const left = z.array(
+  z.object({ address: text, behind: optionalText.describe('The blocked address that it waits for.') }),
+);
+
 /** One run, as the journal keeps it and as `--heal-report` writes it. */
 export const runRecord = z.object({
   schema: z.literal(1),
@@ -113,9 +117,7 @@ export const runRecord = z.object({
   partial: z
     .object({
       done: z.array(text).describe('The addresses that were healed, and stay so.'),
-      left: z.array(
-        z.object({ address: text, behind: optionalText.describe('The blocked address that it waits for.') }),
-      ),
+      left,
     })
     .optional()
     .describe('Present when the run stopped after it had healed something.'),
@@ -124,6 +126,7 @@ export const runRecord = z.object({
       code: optionalText.describe('A stable name for the reason. Absent from records of tf 0.1.'),
       reason: text,
       details: z.array(text),
+      left: left.optional().describe('The approved changes that are not made, once an apply has begun.'),
       next: text,
       commands: z.array(text),
     })

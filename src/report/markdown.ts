@@ -27,8 +27,9 @@ export function toMarkdown(record: RunRecord): string {
       '',
       ...code(stop.commands),
     );
-  if (record.partial)
-    lines.push('**Done.**', '', ...list(record.partial.done), '**Left.**', '', ...list(describeLeft(record)));
+  if (record.partial) lines.push('**Done.**', '', ...list(record.partial.done));
+  const left = describeLeft(record);
+  if (left.length) lines.push('**Left.**', '', ...list(left));
   // The findings of a plan for review are all in its list.
   const shown = record.review && !stop ? [] : record.findings;
   for (const [playbook, findings] of groupBy(shown, (finding) => finding.playbook)) {

@@ -8,5 +8,7 @@ export function countRunRepairs({ review, stop, outcome, findings, partial }: Ru
   return countRepairs(findings.filter(({ verdict, address }) => verdict === 'repair' && isHealed(address)));
 }
 
-export const describeLeft = ({ partial }: RunRecord): string[] =>
-  partial?.left.map(({ address, behind }) => (behind ? `${address}, held back for ${behind}` : address)) ?? [];
+export const describeLeft = ({ stop, partial }: RunRecord): string[] =>
+  (stop?.left ?? partial?.left)?.map(({ address, behind }) =>
+    behind ? `${address}, held back for ${behind}` : address,
+  ) ?? [];

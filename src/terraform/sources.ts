@@ -71,12 +71,16 @@ export class Sources {
     );
   }
 
-  /** Whether a create of this instance runs a provisioner. In JSON those are an attribute, and all of them count. */
-  hasCreateProvisioner(address: string): boolean {
-    const runsOnCreate = ({ type, attributes }: Block) =>
-      type === 'provisioner' && !JSON.stringify(attributes.get('when') ?? '').includes('"destroy"');
-    return this.declarationsOf(address).some(
-      ({ attributes, blocks }) => attributes.has('provisioner') || blocks.some(runsOnCreate),
+  /** Whether a create or a delete of this instance runs a provisioner. In JSON those are an attribute, and all of them count. */
+  hasProvisioner(address: string, when: 'create' | 'destroy'): boolean {
+    const runsThen = ({ type, attributes }: Block) =>
+      type === 'provisioner' &&
+      JSON.stringify(attributes.get('when') ?? '').includes('"destroy"') === (when === 'destroy');
+    const removes = ({ attributes }: Block) =>
+      JSON.stringify(attributes.get('from') ?? '').includes(`${parseAddress(address).name}"`);
+    const removed = when === 'destroy' ? this.modules.flatMap(({ Key }) => this.blocks(Key, 'removed')) : [];
+    return [...this.declarationsOf(address), ...removed.filter(removes)].some(
+      ({ attributes, blocks }) => attributes.has('provisioner') || blocks.some(runsThen),
     );
   }
 

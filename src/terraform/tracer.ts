@@ -77,7 +77,8 @@ export class Tracer {
     return found.map(({ depth, ...call }) => ({ ...call, within: instances[depth] ?? address }));
   }
 
-  callsBehindOutput(name: string): Call[] {
+  /** Without a name, those behind any output. */
+  callsBehindOutput(name?: string): Call[] {
     return this.#visitOutputs([], name, [], 0).map((call) => ({ ...call, within: '' }));
   }
 

@@ -105,8 +105,8 @@ export class WorkingDirectory {
     return findNamesakes(this.sources, address, name);
   }
 
-  hasCreateProvisioner(address: string): boolean {
-    return this.sources.hasCreateProvisioner(address);
+  hasProvisioner(address: string, when: 'create' | 'destroy'): boolean {
+    return this.sources.hasProvisioner(address, when);
   }
 
   isMirrorFaithful(): boolean {

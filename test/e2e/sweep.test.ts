@@ -13,6 +13,7 @@ const FOUND = [
   'api-subscription/create/1/answer-lost/safe/auto-approve',
   'provisioner/create/1/poll-fails/auto/saved-plan',
   'shared-uuid/create/2/refused/safe/saved-plan',
+  'provisioner/replace/1/refused/safe/auto-approve',
 ];
 
 const draw = (arbitrary, seed) => fc.sample(fc.noBias(arbitrary), { seed, numRuns: 1 })[0];

@@ -45,6 +45,7 @@ const findExcess = (approved, candidate, history, more) =>
     dependencies,
     tracer: NO_CALLS,
     findChangedFile: () => undefined,
+    hasDestroyProvisioner: () => false,
     ...more,
   });
 

@@ -22,16 +22,16 @@ const block = (name, body) => `resource "t" "${name}" {\n${body}\n}\n`;
 const both = (body) => block('a', body) + block('b', body);
 
 /** What the gate objects to in the create of `left`, once `done` has been created. Every value is unknown. */
-function judge(files, { done = 't.a', left = 't.b', outputs } = {}) {
+function judge(files, { done = 't.a', left = 't.b', outputs, effect = 'created', role = 'whole' } = {}) {
   const root = directoryWith({ '.terraform/modules/modules.json': MODULES, ...files });
   const sources = new Sources(new Invocation(readCommandLine([`-chdir=${root}`, 'apply'], {}), {}));
   const create = (address) => planned('create', address, { after: {}, after_unknown: { v: true, tags: true } });
   const history = new Ledger();
-  history.append([{ kind: 'created', address: done }]);
+  history.append([{ kind: effect, address: done }]);
   return findExcess({
     approved: { plan: { ...planOf(create(done), create(left)), output_changes: outputs } },
     candidate: { plan: { ...planOf(create(left)), output_changes: outputs } },
-    ...{ role: 'whole', history, dependencies: NO_DEPENDENCIES, findChangedFile: () => undefined },
+    ...{ role, history, dependencies: NO_DEPENDENCIES, findChangedFile: () => undefined },
     tracer: new Tracer(sources, {}),
   }).map(({ address, rule }) => `${rule} ${address}`);
 }
@@ -84,4 +84,18 @@ test('an output must not get another value than the resource', () => {
   const main = `locals { p = uuid() }\n${block('a', 'v = local.p')}output "p" { value = local.p }\n`;
   const outputs = { p: { actions: ['create'], after_unknown: true } };
   expect(judge({ 'main.tf': main }, { outputs })).toEqual(['one-value output.p']);
+});
+
+test.for([
+  ['a stage', { effect: 'began', role: 'stage' }],
+  ['a partial heal', { effect: 'blocked' }],
+])('%s must not leave one that shares the value for later', ([, how]) => {
+  expect(judge({ 'main.tf': `locals { p = uuid() }\n${both('v = local.p')}` }, how)).toEqual(['one-value t.b']);
+  expect(judge({ 'main.tf': both('v = uuid()') }, how)).toEqual([]);
+});
+
+test('a stage must not take a value that an output shares', () => {
+  const main = `locals { p = uuid() }\n${block('b', 'v = local.p')}output "p" { value = local.p }\n`;
+  expect(judge({ 'main.tf': main }, { role: 'stage' })).toEqual(['one-value t.b']);
+  expect(judge({ 'main.tf': main })).toEqual([]);
 });

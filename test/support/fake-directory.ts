@@ -32,7 +32,7 @@ export const fakeDirectory = (terraform) => ({
   },
   tracerOf: () => NO_CALLS,
   findChangedFile: () => undefined,
-  hasCreateProvisioner: () => false,
+  hasProvisioner: () => false,
   blockOf: withoutKeys,
   isMirrorFaithful: () => true,
   hasConditions: () => false,

@@ -75,7 +75,9 @@ test.for([
   ['an object that state lacks', ({ after }) => delete after.state['a_key.this'], 'State: a_key.this is absent'],
   ['a taint', ({ after }) => (after.state['a_key.this'].status = 'tainted'), 'status is "tainted"'],
   ['a provisioner that never ran', ({ events }) => events.splice(2, 1), 'provisioner after create: 0 times'],
-  ['a second deployment', ({ events }) => events.push(events[0]), 'db v2: 2 times'],
+  ['a provisioner that ran twice', ({ events }) => events.push(events[2]), 'provisioner after create: 2 times'],
+  ['no deployment', ({ events }) => events.shift(), 'db v2: 0 times'],
+  ['another package', ({ events }) => events.push({ ...events[0], content: 'v1' }), 'db v1: 1 times'],
   ['a replaced object', ({ events }) => events.push({ kind: 'deleted', id: SERVER }), `deleted ${SERVER}: 1 times`],
   ['another exit code', (run) => (run.code = 2), 'tf ended with 2'],
 ])('calls a heal wrong for %s', ([, change, problem]) => {

@@ -42,7 +42,8 @@ function tally(events, clean) {
   const times = new Map();
   for (const { kind, id, content } of events) {
     const event = mask([kind, id, content].filter(Boolean).join(' '));
-    times.set(event, (times.get(event) ?? 0) + 1);
+    // A package that is deployed again takes its own place, where a key or a script's work is added.
+    times.set(event, kind === 'deployment' ? 1 : (times.get(event) ?? 0) + 1);
   }
   return times;
 }

@@ -30,6 +30,7 @@ export interface Case {
   tracer: Pick<Tracer, 'argumentsOf' | 'ignoredArgumentsOf' | 'callsBehind' | 'callsBehindOutput'>;
   /** A file that the call may read, and that was written during this run. */
   findChangedFile(call: Call): string | undefined;
+  hasDestroyProvisioner(address: string): boolean;
 }
 
 /** One change of the candidate, beside what was approved and done at its address. */

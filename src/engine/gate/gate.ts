@@ -10,7 +10,7 @@ import { nothingLost } from './loss-rules.js';
 import { oneValue } from './one-value-rule.js';
 import { sameConfiguration, sameState } from './origin-rules.js';
 import { samePrintedValues } from './printed-rule.js';
-import { nothingTwice } from './twice-rule.js';
+import { noSecondScript, nothingTwice } from './twice-rule.js';
 import { sameStart, sameValues } from './value-rules.js';
 
 /** In the order in which they explain best: an address gets the reason of the first rule that objects to it. */
@@ -29,6 +29,7 @@ const RULES = {
   'only-disposable-taint': onlyDisposableTaint,
   'only-known-failures': onlyKnownFailures,
   'nothing-twice': nothingTwice,
+  'no-second-script': noSecondScript,
   'no-early-delete': noEarlyDelete,
   'no-overwrite': noOverwrite,
   'no-stale-request': noStaleRequest,

@@ -4,7 +4,7 @@ import { actionOf, type ResourceChange, holdsMark } from '../../terraform/plan.j
 import type { Case } from './case.js';
 import { afterOf, partOf } from './values.js';
 
-const PROVISIONING = ['provisioner', 'connection'];
+export const PROVISIONING = ['provisioner', 'connection'];
 const WRITE_ONLY = /_wo$|^sensitive_body$/;
 
 /** The arguments that a change takes and that no plan holds: write-only ones, and those of the provisioners that it runs. */

@@ -7,7 +7,7 @@ import { actionOf, findAction, findDeclaration, holdsMark } from '../../terrafor
 import type { Instance } from '../../terraform/state.js';
 import type { Call } from '../../terraform/tracer.js';
 import { type Case, forEachStep, type Objection, type Rule, type Step } from './case.js';
-import { listPlannedArguments, listUnplannedArguments, mayBeUnknown } from './hidden-arguments.js';
+import { listPlannedArguments, listUnplannedArguments, mayBeUnknown, PROVISIONING } from './hidden-arguments.js';
 import { comparePrinted } from './printed-rule.js';
 
 /**
@@ -22,8 +22,11 @@ export const sameInputs: Rule = (steps, of) => {
     ([call, result]) => (candidate.archive?.functionResults.get(call) ?? result) !== result,
   );
   const files = hasFileChanged ? [{ address: 'A file that the configuration reads', reason: 'has changed' }] : [];
-  const findFile = (listCalls: () => Call[]) =>
-    recorded.length ? undefined : listCalls().map(of.findChangedFile).find(Boolean);
+  // A plan makes no call of a provisioner's, and fills in no template that lacks a value.
+  const isRecorded = ({ name }: Call, argument: string) =>
+    recorded.length > 0 && name !== 'templatefile' && !PROVISIONING.includes(argument);
+  const findFile = (calls: Call[], argument = '') =>
+    calls.map((call) => (isRecorded(call, argument) ? undefined : of.findChangedFile(call))).find(Boolean);
 
   const reads = new ChangedReads(of);
   const changes = forEachStep((step) => {
@@ -34,13 +37,12 @@ export const sameInputs: Rule = (steps, of) => {
       ...names.flatMap((name) => dependencies.referencesOf(address, name)),
     ];
     const read = reads.isEmpty ? undefined : reads.findIn(references());
-    return describe(read ?? findFile(() => names.flatMap((name) => tracer.callsBehind(address, name))));
+    return describe(read ?? names.map((name) => findFile(tracer.callsBehind(address, name), name)).find(Boolean));
   });
   const outputs = Object.entries(candidate.plan.output_changes ?? {}).flatMap(([name, { actions }]): Objection[] => {
     const isCompared = !approved.plan.isOutline && !holdsMark(approved.plan.output_changes?.[name]?.after_unknown);
     if (isCompared || (approved.plan.isOutline && actions[0] === 'no-op')) return [];
-    const source =
-      reads.findIn(dependencies.referencesOfOutput(name)) ?? findFile(() => tracer.callsBehindOutput(name));
+    const source = reads.findIn(dependencies.referencesOfOutput(name)) ?? findFile(tracer.callsBehindOutput(name));
     return source ? [{ address: `output.${name}`, reason: describe(source) ?? '' }] : [];
   });
   return [...changes(steps, of), ...outputs, ...files];

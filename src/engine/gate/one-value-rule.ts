@@ -7,38 +7,32 @@ import { isFinished } from '../ledger.js';
 import type { Case, Objection, Rule } from './case.js';
 import { listUnplannedArguments, mayBeUnknown } from './hidden-arguments.js';
 
+const NEXT =
+  'Any new apply makes a new value. Keep it in a resource, such as random_password, random_uuid or time_static, and apply a plan that gives it to all that share it.';
+
+/** A call whose value goes to `holder` in another apply than that of the candidate. */
+type Rival = Call & { holder: string; isSent: boolean };
+
 /**
- * `uuid()`, `timestamp()` and an ephemeral resource that generates something give each apply a new value. So what is
- * left of an apply must not take such a value if a change that was already sent took the earlier one.
+ * `uuid()`, `timestamp()` and an ephemeral resource that generates something give each apply a new value. So all that
+ * share such a value must take it in one apply: neither a change that was already sent, nor one that a targeted plan
+ * leaves for later, may share it with the candidate.
  */
 export const oneValue: Rule = (steps, of) => {
-  const { approved, candidate, history, tracer } = of;
-  const taken = effectiveChanges(approved?.plan ?? {}).flatMap((change) => {
-    const past = history.of(change.address);
-    const mayBeSent = isFinished(past) || past.isUnsure || past.imported === 'own' || past.isUntainted;
-    if (!approved || !(mayBeSent || past.failure?.operation === 'update')) return [];
-    const again = findChange(candidate.plan, change.address);
-    const sentAgain = again && !isFinished(past) ? listNewValues(again, candidate.plan, of) : [];
-    return listNewValues(change, approved.plan, of)
-      .filter((call) => !sentAgain.some(({ place }) => place === call.place))
-      .map((call) => ({ ...call, holder: change.address }));
-  });
-  if (taken.length === 0) return [];
+  const { candidate, tracer } = of;
+  const byPlace = groupBy(listRivals(of), ({ place }) => place);
+  if (byPlace.size === 0) return [];
 
-  const byPlace = groupBy(taken, ({ place }) => place);
   const judge = (address: string, calls: Call[]): Objection[] => {
     const rivals = calls.flatMap((call) => byPlace.get(call.place)?.filter((other) => overlap(call, other)) ?? []);
-    const shared = rivals.find(({ holder }) => holder !== address);
+    const shared = rivals.find(
+      ({ holder, isSent }) => holder !== address && (isSent || !address.startsWith('output.')),
+    );
     if (!shared) return [];
-    const { name, place, holder } = shared;
+    const { name, place, holder, isSent } = shared;
     const source = name.startsWith('ephemeral.') ? place : `${name}() in ${place}`;
-    return [
-      {
-        address,
-        reason: `would get another value from ${source} than ${holder} has already got`,
-        next: `A new apply would also give ${address} another value. Keep the value in a resource, such as random_password, random_uuid or time_static, and apply a plan that gives it to ${holder} too.`,
-      },
-    ];
+    const reason = `would get another value from ${source} than ${holder} ${isSent ? 'has already got' : 'would get later'}`;
+    return [{ address, reason, next: NEXT }];
   };
   const outputs = Object.entries(candidate.plan.output_changes ?? {}).filter(([, one]) => one.after_unknown);
   return [
@@ -46,6 +40,26 @@ export const oneValue: Rule = (steps, of) => {
     ...outputs.flatMap(([name]) => judge(`output.${name}`, tracer.callsBehindOutput(name).filter(givesNewValue))),
   ];
 };
+
+function listRivals(of: Case): Rival[] {
+  const { approved, candidate, role, history, tracer } = of;
+  if (!approved) return [];
+  const changes = effectiveChanges(approved.plan).flatMap((change) => {
+    const past = history.of(change.address);
+    const again = findChange(candidate.plan, change.address);
+    const isLeft = (role === 'stage' || history.isPartial) && (!again || actionOf(again) === 'no-op');
+    const mayBeDone = isFinished(past) || past.isUnsure || past.imported === 'own' || past.isUntainted;
+    const isSent = mayBeDone || past.failure?.operation === 'update';
+    if (!isSent && !isLeft) return [];
+    const sentAgain = again && !isFinished(past) ? listNewValues(again, candidate.plan, of) : [];
+    return listNewValues(change, approved.plan, of)
+      .filter((call) => !sentAgain.some(({ place }) => place === call.place))
+      .map((call) => ({ ...call, holder: change.address, isSent }));
+  });
+  // The whole plan that follows a stage works out every output again.
+  const outputs = role === 'stage' ? tracer.callsBehindOutput().filter(givesNewValue) : [];
+  return [...changes, ...outputs.map((call) => ({ ...call, holder: 'an output', isSent: false }))];
+}
 
 /** The calls whose new value this change takes. Such a value is unknown in a plan, or else write-only. */
 function listNewValues(change: ResourceChange, plan: Plan, { tracer }: Case): Call[] {

@@ -1,7 +1,7 @@
 import { objectInPlan } from '../../providers/adapters.js';
 import { hasFixedIdentity, type Presence } from '../../providers/identities.js';
 import { mayHaveLanded, wouldRunTwice } from '../../providers/retry-safety.js';
-import { isUnknown, type ResourceChange } from '../../terraform/plan.js';
+import { isDestructive, isUnknown, type ResourceChange } from '../../terraform/plan.js';
 import { isOwnTaint, type Rule } from './case.js';
 
 /** A write that got no clear answer may have been carried out. It is sent again only where that cannot make a second object. */
@@ -14,7 +14,8 @@ export const nothingTwice: Rule = (steps) =>
     const isUnexplained = !failure.isRecognised && failure.error.status === null;
     if (!isUnexplained && !mayHaveLanded(failure.error)) return [];
     if (wouldRunTwice(type, failure.error)) {
-      const next = `Look in the activity log whether ${address} ran. Apply again only if it did not, or if it may run twice.`;
+      const next =
+        'Look in the activity log whether the action ran. Apply again only if it did not, or if it may run twice.';
       return { address, reason: 'may have run though no answer came, and would run again', next };
     }
     const isSentAgain = failure.operation === 'create' && change.change.actions.includes('create') && !isOwnTaint(step);
@@ -23,7 +24,22 @@ export const nothingTwice: Rule = (steps) =>
     return {
       address,
       reason: 'may have been made though its create failed, and a second create could make a second one',
-      next: `Look whether the object of ${address} exists. Import or delete it if it does, and only then apply again.`,
+      next: 'Look whether each failed create has made its object. Import or delete it if so, and only then apply again.',
+    };
+  });
+
+/** A destroy-time provisioner runs before each try of its delete. Where the provisioner itself failed, it has yet to succeed. */
+export const noSecondScript: Rule = (steps, of) =>
+  steps.flatMap(({ change, past: { failure } }) => {
+    const { address } = change;
+    const hasRun = failure?.operation === 'delete' && !failure.isReviewed && !/provisioner/.test(failure.error.summary);
+    // Terraform runs none for a tainted object.
+    const runsAgain = isDestructive(change) && change.action_reason !== 'replace_because_tainted';
+    if (!hasRun || !runsAgain || !of.hasDestroyProvisioner(address)) return [];
+    return {
+      address,
+      reason: 'has run its destroy-time provisioner, and would run it again',
+      next: 'Apply again if the provisioner may run twice. If not, take it out of the configuration first.',
     };
   });
 

@@ -33,7 +33,7 @@ export function makeWorkbench(uses: BenchParts): Workbench {
     isPatched: (address, attribute) => ledger.of(address).patched.includes(attribute),
     isBuiltIn: (playbook) => !settings.ownPlaybooks.some(({ id }) => id === playbook),
     isMirrorFaithful: () => directory.isMirrorFaithful(),
-    hasCreateProvisioner: (address) => directory.hasCreateProvisioner(address),
+    hasCreateProvisioner: (address) => directory.hasProvisioner(address, 'create'),
     approvedPlan: () => approval.saved?.plan,
     record: (effects) => ledger.append(effects),
     note: (text, details) => person.note(text, details),

@@ -26,11 +26,12 @@ export class Remainder {
     await approval.checkOrigin(saved);
     const all = await approval.judge(saved, role);
     // An output may follow from what is blocked. If not, the gate objects to it again in the plan of the rest.
-    const excess = all.filter(({ address }) => !address.startsWith('output.'));
-    const addresses = excess.map(({ address }) => address);
+    const isOutput = (address: string) => address.startsWith('output.');
+    const objected = all.map(({ address }) => address);
+    const addresses = objected.every(isOutput) ? objected : objected.filter((address) => !isOutput(address));
     const planned = [saved.plan, approval.plan].flatMap((plan) => plan?.resource_changes ?? []);
     const resources = new Set(planned.map(({ address }) => address));
-    if (approval.wouldAsk(all) || !addresses.every((address) => resources.has(address))) return false;
+    if (approval.wouldAsk(all) || !addresses.every((at) => resources.has(at) || isOutput(at))) return false;
 
     const why = { ...explainExcess(all), addresses };
     if (!(await blocks.canConfine(why))) return false;

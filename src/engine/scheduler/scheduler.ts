@@ -2,6 +2,7 @@ import { type Action, addressOf, kindOf } from '../../actions/index.js';
 import type { PlanHooks } from '../../actions/kind.js';
 import type { Task, Workbench } from '../../actions/workbench.js';
 import type { Repair } from '../../playbook-api/index.js';
+import { mayHaveLanded } from '../../providers/retry-safety.js';
 import { Stop } from '../../support/stop.js';
 import { groupBy } from '../../support/values.js';
 import { actionOf, effectiveChanges } from '../../terraform/plan.js';
@@ -204,15 +205,15 @@ export class Scheduler {
   }
 
   async #findValidApproval(): Promise<SavedPlan | undefined> {
-    const { approval, agenda, views } = this.uses;
+    const { approval, agenda, views, ledger } = this.uses;
     const { saved } = approval;
-    if (
-      !saved ||
-      saved.request.copy ||
-      this.uses.ledger.isPartial ||
-      agenda.where(({ inPlan }) => inPlan?.needsNewPlan).length
-    )
-      return undefined;
+    if (!saved || saved.request.copy || ledger.isPartial) return undefined;
+    if (agenda.where(({ inPlan }) => inPlan?.needsNewPlan).length) return undefined;
+    // A failed delete leaves state as it was, and only a refresh shows whether it landed.
+    const unsure = ledger.where(
+      ({ failure }) => failure?.operation === 'delete' && !failure.isReviewed && mayHaveLanded(failure.error),
+    );
+    if (unsure.length) return undefined;
     const isCurrent = saved.archive.state.isSameVersion(await views.state());
     return isCurrent && (await approval.judge(saved, 'whole')).length === 0 ? saved : undefined;
   }
