@@ -58,6 +58,7 @@ function count({ scenario, review, log, code, signal }) {
       : []),
     ...(code !== 0 && wentOnAfterUnknown(log) ? ['partial heal'] : []),
     `command: ${[scenario.style.binary, ...scenario.style.flags].join(' ')}`,
+    ...listValues(scenario).map((value) => `value: ${value}`),
     ...failures.map(({ phase, outcome }) => `failure: ${outcome}, ${phase}`),
     ...log.filter(({ type }) => type === 'event').map(({ kind }) => `event: ${kind}`),
   ]);
@@ -69,12 +70,20 @@ function count({ scenario, review, log, code, signal }) {
   }
 }
 
+const listValues = ({ resources, outputs }) =>
+  [
+    resources.some(({ sharedUuid }) => sharedUuid !== 'none') && 'shared uuid()',
+    resources.some(({ hasOwnUuid }) => hasOwnUuid) && 'own uuid()',
+    resources.some(({ hasTimestamp }) => hasTimestamp) && 'timestamp()',
+    outputs.length > 0 && 'outputs',
+  ].filter(Boolean);
+
 function wentOnAfterUnknown(log) {
   const unknown = log.findIndex(({ outcome }) => outcome === 'unknown');
   return unknown >= 0 && log.slice(unknown).some(({ subcommand }) => subcommand === 'apply');
 }
 
-function printRecord({ scenario, approved, args, output, log, states, code, signal }) {
+function printRecord({ scenario, twin, args, output, log, states, code, signal }) {
   const section = (title, text) => console.log(`\n=== ${title}\n${text}`);
   const lines = (items) => items.map((item) => JSON.stringify(item)).join('\n');
   section('Scenario', JSON.stringify(scenario));
@@ -82,11 +91,12 @@ function printRecord({ scenario, approved, args, output, log, states, code, sign
     const files = configurationFiles(scenario, version);
     for (const [name, text] of Object.entries(files)) section(`${name}, version ${version}`, text);
   }
-  section('Approved', lines(approved));
+  section('Changes of the twin', lines(twin.changes));
+  section('Log of the twin', lines(twin.log));
   section(`tf ${args.join(' ')} ended with ${code ?? signal}`, output);
   section('Log', lines(log));
-  section('State before', lines(states[0]));
-  section('State after', lines(states.at(-1)));
+  const ends = { 'State before': states[0], 'State after': states.at(-1), 'State after the twin': twin.state };
+  for (const [title, { objects, outputs }] of Object.entries(ends)) section(title, lines([...objects, ...outputs]));
 }
 
 function wholeNumber(text) {

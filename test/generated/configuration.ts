@@ -8,9 +8,14 @@ export function configurationFiles(scenario, version, edit = '') {
   const blocks = (inModule) =>
     present
       .filter((resource) => resource.inModule === inModule)
-      .map((resource) => resourceBlock(resource, upstreamOf(resource, present), version, edit));
+      .map((resource) => resourceBlock(resource, upstreamOf(resource, present), scenario, version, edit));
   const hasModule = scenario.resources.some(({ inModule }) => inModule);
-  const root = [ROOT_SOURCES, ...blocks(false), hasModule ? moduleCall(scenario.moduleSizes, present, version) : ''];
+  const root = [
+    rootSources(scenario),
+    ...blocks(false),
+    hasModule ? moduleCall(scenario, present, version) : '',
+    ...outputBlocks(scenario, present),
+  ];
   return {
     'main.tf': root.join('\n'),
     ...(hasModule && { 'm/main.tf': [MODULE_SOURCES, ...blocks(true)].join('\n') }),
@@ -60,24 +65,27 @@ export const MODULE_LIST = JSON.stringify({
 const resourcesOf = ({ resources }, version) =>
   resources.filter(({ life }) => life !== (version === 1 ? 'added' : 'removed'));
 
-const ROOT_SOURCES = `variable "given" { default = "unapproved-default" }
+const fileCall = ({ isPathComputed }) => (isPathComputed ? 'file(lower("VALUE.TXT"))' : 'file("value.txt")');
+
+const rootSources = (scenario) => `variable "given" { default = "unapproved-default" }
 data "terraform_remote_state" "remote" {
   backend = "local"
   config  = { path = "remote.json" }
 }
 locals {
   variable = var.given
-  file     = file("value.txt")
+  file     = ${fileCall(scenario)}
   data     = data.terraform_remote_state.remote.outputs.value
+  shared   = uuid()
   prefix   = ""
 }
 `;
 
-const MODULE_SOURCES = ['variable', 'file', 'data', 'prefix', 'outer']
+const MODULE_SOURCES = ['variable', 'file', 'data', 'shared', 'prefix', 'outer']
   .map((name) => `variable "${name}_in" {}\nlocals { ${name} = var.${name}_in }\n`)
   .join('');
 
-function moduleCall(sizes, present, version) {
+function moduleCall({ moduleSizes: sizes, moduleUuid }, present, version) {
   const [first] = present;
   const comesBefore = first && !first.inModule;
   return `module "m" {
@@ -87,9 +95,20 @@ function moduleCall(sizes, present, version) {
   variable_in = local.variable
   file_in     = local.file
   data_in     = local.data
+  shared_in   = ${moduleUuid}
   outer_in    = ${comesBefore ? attributeOf(first, 'id') : '""'}
 }
 `;
+}
+
+function outputBlocks({ outputs, outputBlock }, present) {
+  const inRoot = present.filter(({ inModule }) => !inModule);
+  const resource = inRoot[outputBlock % inRoot.length];
+  return outputs.flatMap((name) => {
+    const attribute = { id: 'id', value: 'output.value' }[name];
+    const value = attribute ? resource && attributeOf(resource, attribute) : `local.${name}`;
+    return value ? `output "${name}" { value = ${value} }\n` : [];
+  });
 }
 
 /** Links point only backwards, so there is no cycle. */
@@ -98,15 +117,17 @@ function upstreamOf(resource, present) {
   return earlier[resource.upstream % earlier.length];
 }
 
-function resourceBlock(resource, upstream, version, edit) {
-  const { name, repeat, sizes, trigger, inputChanges, createBeforeDestroy } = resource;
+function resourceBlock(resource, upstream, scenario, version, edit) {
+  const { name, repeat, sizes, trigger, inputChanges, createBeforeDestroy, sharedUuid, hasOwnUuid } = resource;
+  const file = resource.callsFile ? fileCall(scenario) : 'local.file';
+  const sources = { variable: 'local.variable', data: 'local.data', file };
   const link = linkTo(resource, upstream);
   const size = sizes[version - 1];
   const key = { single: '', count: '[${count.index}]', for_each: '[\\"${each.key}\\"]' }[repeat];
   const literal = edit === 'edit-inputs' ? 'unapproved-input' : `input-${inputChanges ? version : 1}`;
   const scriptLiteral = edit === 'edit-scripts' ? 'unapproved-script' : 'script';
-  const ownTrigger = { version: `"version-${version}"`, data: 'local.data', file: 'local.file' }[trigger];
-  const triggers = [ownTrigger, link.trigger].filter(Boolean);
+  const ownTrigger = { ...sources, version: `"version-${version}"` }[trigger];
+  const triggers = [ownTrigger, link.trigger, resource.hasTimestamp && 'timestamp()'].filter(Boolean);
   const lines = [
     repeat === 'count' && `count = ${size}`,
     repeat === 'for_each' && `for_each = toset(${JSON.stringify(['a', 'b'].slice(-size))})`,
@@ -115,13 +136,19 @@ function resourceBlock(resource, upstream, version, edit) {
     // A destroy provisioner sees only its own object, so the object carries its address.
     'input = {',
     `  address = "\${local.prefix}terraform_data.${name}${key}"`,
-    `  value   = ${joined(literal, resource.inputSource, link.input)}`,
+    `  value   = ${joined(literal, sources[resource.inputSource], link.input)}`,
+    sharedUuid === 'input' && '  shared  = local.shared',
+    hasOwnUuid && '  own     = uuid()',
     '}',
     'lifecycle {',
     createBeforeDestroy && '  create_before_destroy = true',
+    hasOwnUuid && '  ignore_changes = [input.own]',
     link.triggeredBy && `  replace_triggered_by = [${link.triggeredBy}]`,
     '}',
-    ...provisioner('create', joined(scriptLiteral, resource.scriptSource)),
+    ...provisioner(
+      'create',
+      joined(scriptLiteral, sources[resource.scriptSource], sharedUuid === 'script' && 'local.shared'),
+    ),
     ...provisioner('destroy', joined(scriptLiteral)),
   ];
   return `resource "terraform_data" "${name}" {\n  ${lines.filter(Boolean).join('\n  ')}\n}\n`;
@@ -129,7 +156,7 @@ function resourceBlock(resource, upstream, version, edit) {
 
 /**
  * A link uses only a value that really changes whenever a plan calls it unknown.
- * So every planned update or replacement is real work, which the oracle can ask for.
+ * So every planned update shows in state, which is all that the oracle sees of it.
  */
 function linkTo({ link, inModule }, upstream) {
   if (!upstream || link === 'none') return {};
@@ -148,10 +175,8 @@ function attributeOf({ name, repeat }, attribute) {
   return `join(",", [for one in terraform_data.${name} : one.${attribute}])`;
 }
 
-function joined(literal, source = 'literal', expression = '') {
-  const expressions = [source !== 'literal' && `local.${source}`, expression].filter(Boolean);
-  return `"${[literal, ...expressions.map((text) => `\${${text}}`)].join(' ')}"`;
-}
+const joined = (literal, ...expressions) =>
+  `"${[literal, ...expressions.filter(Boolean).map((text) => `\${${text}}`)].join(' ')}"`;
 
 const provisioner = (phase, seen) => [
   'provisioner "local-exec" {',

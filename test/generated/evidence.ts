@@ -3,37 +3,26 @@ import { existsSync, readFileSync } from 'node:fs';
 
 export const readIfPresent = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : '');
 
-/** The managed objects of a state file, deposed ones included. */
-export function readObjects(file) {
-  const { resources = [] } = JSON.parse(readIfPresent(file) || '{}');
-  return resources
+/** The managed objects of a state file, deposed ones included, and its outputs. */
+export function readState(file) {
+  const { resources = [], outputs = {} } = JSON.parse(readIfPresent(file) || '{}');
+  const objects = resources
     .filter(({ mode }) => mode === 'managed')
     .flatMap(({ module, type, name, instances }) =>
       instances.map(({ index_key: key, status, deposed, attributes }) => ({
         address: [module, type, name].filter(Boolean).join('.') + (key === undefined ? '' : `[${JSON.stringify(key)}]`),
         id: attributes.id,
-        value: attributes.input?.value.value,
-        triggers: attributes.triggers_replace?.value ?? [],
+        value: describeValues(attributes),
         healthy: status !== 'tainted' && !deposed,
       })),
     );
+  return { objects, outputs: Object.entries(outputs).map(([name, { value }]) => ({ name, value })) };
 }
 
-/** The changes in the output of `show -json`. A value that the plan does not know is undefined. */
-export function readPlan(json) {
-  const { resource_changes: changes = [], configuration } = JSON.parse(json);
-  const { root_module: root } = configuration;
-  const blocks = [root, root.module_calls?.m.module].flatMap((module) => module?.resources ?? []);
-  return changes
-    .filter(({ mode }) => mode === 'managed')
-    .map(({ address, name, change: { actions, before, after } }) => ({
-      address,
-      actions,
-      oldId: before?.id,
-      value: after?.input?.value,
-      // Terraform runs no provisioner for a block that is gone, or for the deposed half of a replacement.
-      hasDestroyScript: actions[0] === 'delete' && blocks.some((block) => block.name === name),
-    }));
+/** All that the configuration gave an object, as one text. */
+function describeValues({ input, triggers_replace: triggers }) {
+  const { value, shared, own } = input?.value ?? {};
+  return [value, shared, own, ...(triggers?.value ?? [])].filter(Boolean).join('; ');
 }
 
 /** The log's entries, in the order in which they happened. */

@@ -1,23 +1,29 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 
 /** The scenario of a seed, as plain data: a stack, how its second version is approved, and what goes wrong. */
 export function generate(seed) {
-  const [drawn] = fc.sample(SCENARIO, { seed, numRuns: 1, unbiased: true });
-  const { blocks, moduleStart, moduleSize, cancel, meddling, failures, ...choices } = structuredClone(
-    seed % 6 === 0 ? forPartialHeal(drawn) : drawn,
-  );
+  const drawn = draw(SCENARIO, seed);
+  // Drawn apart from the rest, so that a seed keeps its stack and its trouble.
+  const { ofBlocks, ...values } = draw(valuesFor(KINDS[seed % KINDS.length]), scramble(seed));
+  const { blocks, moduleStart, moduleSize, cancel, meddling, failures, ...choices } =
+    seed % 6 === 0 ? forPartialHeal(drawn) : drawn;
   const resources = blocks.map((block, index) => ({
     ...block,
+    ...ofBlocks[index],
     name: `r${index}`,
     inModule: index >= moduleStart && index < moduleStart + moduleSize,
   }));
   const { signal, at, before } = cancel;
   if (signal && at === 'script') failures[0].outcomes = [...failures[0].outcomes.slice(1), signal];
   const cancels = signal && at === 'command' ? [{ kind: signal, before }] : [];
-  // Drawn apart from the rest, so that a seed keeps its stack and its trouble.
-  const [review] = choices.approval === 'saved-plan' ? fc.sample(REVIEW, { seed, numRuns: 1, unbiased: true }) : [];
-  return { seed, ...choices, review, resources, failures, events: [...meddling, ...cancels] };
+  const review = choices.approval === 'saved-plan' ? draw(REVIEW, seed) : undefined;
+  return { seed, ...choices, ...values, review, resources, failures, events: [...meddling, ...cancels] };
 }
+
+const draw = (arbitrary, seed) => structuredClone(fc.sample(arbitrary, { seed, numRuns: 1, unbiased: true })[0]);
+/** Draws from one seed, or from two that are a fixed way apart, begin with related numbers. */
+const scramble = (seed) => createHash('sha256').update(String(seed)).digest().readInt32LE();
 
 /** Chance alone seldom gives an unknown failure beside a known one that does not wait for it. */
 function forPartialHeal(drawn) {
@@ -40,6 +46,7 @@ const percent = (share) => weighted([share, true], [100 - share, false]);
 const oneOf = fc.constantFrom;
 const listOf = (item, sizes) => sizes.chain((size) => fc.array(item, { minLength: size, maxLength: size }));
 
+const MOST_BLOCKS = 5;
 /** A position in a list that is not known yet. It wraps around. */
 const PICK = fc.nat(59);
 const SOURCE = oneOf('literal', 'variable', 'file', 'data');
@@ -87,8 +94,32 @@ const MEDDLING = fc.record({
 /** Whether a saved plan is made and applied under `reviewed`, and which object then fails every refresh. */
 const REVIEW = fc.option(fc.record({ orphan: fc.option(PICK, { freq: 4 }), isListEmptied: percent(15) }), { freq: 2 });
 
+/** Four seeds in seven have a value that makes every plan show a change again: a shared `uuid()`, or a time stamp. */
+const KINDS = ['plain', 'plain', 'shared', 'stamped', 'plain', 'shared', 'stamped'];
+
+const valuesFor = (kind) =>
+  fc.record({
+    ofBlocks: listOf(
+      fc.record({
+        sharedUuid: kind === 'shared' ? oneOf('none', 'input', 'script') : fc.constant('none'),
+        hasTimestamp: kind === 'stamped' ? percent(40) : fc.constant(false),
+        hasOwnUuid: percent(25),
+        // Or else it takes the file from a local.
+        callsFile: percent(50),
+      }),
+      fc.constant(MOST_BLOCKS),
+    ),
+    moduleUuid: oneOf('local.shared', 'uuid()'),
+    isPathComputed: percent(50),
+    outputs: fc.oneof(
+      fc.constant([]),
+      fc.subarray(['variable', 'file', 'data', 'id', 'value', ...(kind === 'shared' ? ['shared'] : [])]),
+    ),
+    outputBlock: PICK,
+  });
+
 const SCENARIO = fc.record({
-  blocks: fc.array(BLOCK, { minLength: 2, maxLength: 5 }),
+  blocks: fc.array(BLOCK, { minLength: 2, maxLength: MOST_BLOCKS }),
   moduleStart: fc.nat(2),
   moduleSize: weighted([3, 0], [1, 1], [1, 2]),
   moduleSizes: fc.option(SIZES, { freq: 2 }),

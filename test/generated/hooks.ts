@@ -50,10 +50,10 @@ export function shimScript({ binary, events, stateFile, otherWorkspace, untouche
   return `#!/bin/sh
 ${HELPERS}
 for subcommand; do case $subcommand in -*) ;; *) break ;; esac; done
+[ "$subcommand" = apply ] && [ -f '${stateFile}' ] && cp '${stateFile}' "$RUN/states/$$"
 log command "$subcommand" $$ "$*"
 if [ -f "$RUN/counts/applied" ]; then
   take_number any; moments="<any $number>"
-  [ "$subcommand" = apply ] && [ -f '${stateFile}' ] && cp '${stateFile}' "$RUN/states/$number"
   take_number "$subcommand"; moments="$moments<$subcommand $number>"
 ${due.join('\n')}
 fi

@@ -1,46 +1,30 @@
-import {
-  copyFileSync,
-  mkdirSync,
-  readFileSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { unzipSync, zipSync } from 'fflate';
-import { tool } from '../../scripts/tools.js';
-import {
-  blocksBehind,
-  configurationFiles,
-  MODULE_LIST,
-  remoteState,
-  sourceValue,
-  triggeringBlock,
-} from './configuration.js';
-import { readIfPresent, readLog, readObjects, readPlan } from './evidence.js';
+import { configurationFiles, remoteState, sourceValue } from './configuration.js';
+import { readIfPresent, readLog, readState } from './evidence.js';
 import { provisionerScript, shimScript } from './hooks.js';
 import { run, waitForEnd } from './processes.js';
+import { SETTINGS, setStage, terraform, write } from './stage.js';
+import { playTwin } from './twin.js';
 
 const TF = fileURLToPath(new URL('../../bin/tf.cjs', import.meta.url));
-const SETTINGS = 'attempts: 10\nretry:\n  - { name: known, pattern: "exit status 7", wait: 1ms, attempts: 10 }\n';
 const PLAYBOOK = fileURLToPath(new URL('orphan-playbook.mjs', import.meta.url));
 
-/** Plays a scenario through tf and real terraform, and returns the record of what happened. */
+/** Plays a scenario's twin, and then the scenario through tf and real terraform. Returns the record of what happened. */
 export async function play(scenario, { program = TF } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'tf-heal-generated-')));
   try {
     const stage = setStage(root, scenario);
     await applyFirstVersion(stage, scenario);
-    const { approved, planFlags, review } = await planSecondVersion(stage, scenario, program);
-    installHooks(stage, scenario, approved, review?.orphan);
-    const approval = scenario.approval === 'saved-plan' ? ['approved.tfplan'] : ['-auto-approve', ...planFlags];
+    const { approval, planFlags, review } = await approveSecondVersion(stage, scenario, program);
+    const twin = await playTwin(stage, scenario, { approval, planFlags, orphan: review?.orphan });
+    installHooks(stage, scenario, twin, review?.orphan);
     const evidence = await runTf(stage, program, ['apply', ...scenario.style.flags, ...approval]);
     const hasCycle = evidence.output.includes('Cycle: ') && (await meetsCycle(stage, planFlags));
-    return { scenario, approved, review, hasCycle, ...evidence };
+    return { scenario, twin, review, hasCycle, ...evidence };
   } catch (error) {
     // Terraform itself cannot order some mixes of create_before_destroy and removed blocks.
     const hasCycle =
@@ -53,43 +37,6 @@ export async function play(scenario, { program = TF } = {}) {
   }
 }
 
-/** The folders and the environment of a run. */
-function setStage(root, { workspace, style }) {
-  for (const name of ['work/terraform.tfstate.d/blue', 'home', 'tmp', 'counts', 'states']) {
-    mkdirSync(join(root, name), { recursive: true });
-  }
-  const work = join(root, 'work');
-  write(work, { '.tf-heal.yaml': SETTINGS, '.terraform/modules/modules.json': MODULE_LIST });
-  if (workspace === 'selected') write(work, { '.terraform/environment': 'blue' });
-  const [own, other] = workspace === 'default' ? ['default', 'blue'] : ['blue', 'default'];
-  const stateOf = (name) => join(work, name === 'default' ? '' : `terraform.tfstate.d/${name}`, 'terraform.tfstate');
-  const binary = tool(style.binary);
-  const env = {
-    PATH: '/usr/bin:/bin',
-    HOME: join(root, 'home'),
-    TMPDIR: join(root, 'tmp'),
-    CHECKPOINT_DISABLE: '1',
-    // Each command is over in a moment, and would spend much of it on threads and garbage.
-    GOGC: 'off',
-    GOMAXPROCS: '1',
-    TF_HEAL_DIR: join(root, 'journal'),
-    TF_HEAL_BINARY: join(root, style.binary),
-    RUN: root,
-    PROVISIONER: join(root, 'provisioner.sh'),
-    ...(workspace === 'variable' && { TF_WORKSPACE: own }),
-  };
-  const options = { cwd: work, env, outputFile: join(root, 'output') };
-  return {
-    root,
-    work,
-    binary,
-    options,
-    stateFile: stateOf(own),
-    otherWorkspace: other,
-    otherStateFile: stateOf(other),
-  };
-}
-
 async function applyFirstVersion(stage, scenario) {
   if (scenario.history === 'first-apply') return;
   write(stage.root, { 'provisioner.sh': '' });
@@ -99,23 +46,19 @@ async function applyFirstVersion(stage, scenario) {
   writeFileSync(stage.otherStateFile, readIfPresent(stage.stateFile));
 }
 
-async function planSecondVersion(stage, scenario, program) {
+/** `approval` is what `apply` is given: a plan file, or `-auto-approve` and the flags of the plan. */
+async function approveSecondVersion(stage, scenario, program) {
   const planFlags = [writeVersion(stage, scenario, 2)];
-  const toReplace = scenario.replace === null ? undefined : pick(readObjects(stage.stateFile), scenario.replace);
+  const toReplace = scenario.replace === null ? undefined : pickObject(stage, scenario.replace);
   if (scenario.history === 'destroy') planFlags.push('-destroy');
   else if (toReplace) planFlags.push(`-replace=${toReplace.address}`);
+  if (scenario.approval === 'auto-approve') return { approval: ['-auto-approve', ...planFlags], planFlags };
+
   const args = ['plan', '-no-color', '-out=approved.tfplan', ...planFlags];
   const review = scenario.review
     ? await planForReview(stage, scenario, program, args)
     : void (await terraform(stage, args));
-  const changes = readPlan(await terraform(stage, ['show', '-json', 'approved.tfplan']));
-  const approved = changes.map((change) => ({
-    ...change,
-    triggeredBy: triggeringBlock(scenario, change.address),
-    needs: blocksBehind(scenario, change.address, 2),
-    needed: blocksBehind(scenario, change.address, 1),
-  }));
-  return { approved, planFlags, review };
+  return { approval: ['approved.tfplan'], planFlags, review };
 }
 
 /** Whether plain terraform, too, cannot order what is left. */
@@ -128,8 +71,7 @@ const meetsCycle = (stage, planFlags) =>
 /** The plan stage under `reviewed`, and then perhaps an edit of the file that takes the repairs off its list. */
 async function planForReview(stage, { review, history }, program, args) {
   const { root, work, options, stateFile } = stage;
-  const orphan =
-    review.orphan === null || history === 'first-apply' ? undefined : pick(readObjects(stateFile), review.orphan);
+  const orphan = review.orphan === null || history === 'first-apply' ? undefined : pickObject(stage, review.orphan);
   copyFileSync(PLAYBOOK, join(work, 'orphan.mjs'));
   write(work, { '.tf-heal.yaml': `${SETTINGS}playbooks: [orphan.mjs]\n` });
   writeFileSync(options.env.TF_HEAL_BINARY, shimScript({ ...stage, events: [], orphan }), { mode: 0o755 });
@@ -165,12 +107,13 @@ function writeVersion({ work }, scenario, version) {
   return `-var=given=${sourceValue(scenario, 'variable', version)}`;
 }
 
-function installHooks(stage, scenario, approved, orphan) {
+function installHooks(stage, scenario, twin, orphan) {
   const { root, options } = stage;
-  const scripts = approved.flatMap(({ address, actions, hasDestroyScript }) => [
-    ...(actions.includes('create') ? [{ phase: 'create', address }] : []),
-    ...(hasDestroyScript ? [{ phase: 'destroy', address }] : []),
-  ]);
+  const scripts = twin.changes.flatMap(({ address }) =>
+    ['create', 'destroy']
+      .filter((phase) => twin.log.some((script) => script.address === address && script.phase === phase))
+      .map((phase) => ({ phase, address })),
+  );
   const failures = scenario.failures.map((failure) => ({ ...pick(scripts, failure.pick), ...failure }));
   write(root, {
     'provisioner.sh': provisionerScript(failures.filter(({ address }) => address)),
@@ -180,20 +123,20 @@ function installHooks(stage, scenario, approved, orphan) {
   for (const { kind } of scenario.events) {
     if (kind.startsWith('edit-')) write(join(root, kind), configurationFiles(scenario, 2, kind));
   }
-  const untouchedAddress = approved.find(({ actions }) => actions[0] === 'no-op')?.address;
+  const untouchedAddress = twin.changes.find(({ action }) => action === 'no-op')?.address;
   const shim = shimScript({ ...stage, events: scenario.events, untouchedAddress, orphan });
   writeFileSync(options.env.TF_HEAL_BINARY, shim, { mode: 0o755 });
 }
 
 async function runTf({ root, options, stateFile, otherStateFile }, program, args) {
-  const before = readObjects(stateFile);
+  const before = readState(stateFile);
   const otherBefore = readIfPresent(otherStateFile);
   const onStart = (pid) => write(root, { 'tf.pid': `${pid}\n` });
   const { code, signal, timedOut } = await run(process.execPath, [program, ...args], { ...options, onStart });
   // Terraform outlives a tf that was killed.
   const commands = readLog(join(root, 'log')).filter(({ type }) => type === 'command');
   const ended = await Promise.all(commands.map(({ pid }) => waitForEnd(Number(pid))));
-  const copies = readdirSync(join(root, 'states')).sort((one, other) => Number(one) - Number(other));
+  const [, ...retries] = commands.filter(({ subcommand }) => subcommand === 'apply');
   return {
     args,
     code,
@@ -202,22 +145,10 @@ async function runTf({ root, options, stateFile, otherStateFile }, program, args
     output: readIfPresent(options.outputFile),
     log: readLog(join(root, 'log')),
     // Before the run, before each later apply, and after the run.
-    states: [before, ...copies.map((name) => readObjects(join(root, 'states', name))), readObjects(stateFile)],
+    states: [before, ...retries.map(({ pid }) => readState(join(root, 'states', pid))), readState(stateFile)],
     otherWorkspace: { before: otherBefore, after: readIfPresent(otherStateFile) },
   };
 }
 
-async function terraform({ binary, options }, args) {
-  const { code, output } = await run(binary, args, options);
-  if (code !== 0) throw new Error(`Setting up failed at terraform ${args.join(' ')}:\n${output}`);
-  return output;
-}
-
 const pick = (list, position) => list[position % list.length];
-
-function write(directory, files) {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(directory, name)), { recursive: true });
-    writeFileSync(join(directory, name), content);
-  }
-}
+const pickObject = ({ stateFile }, position) => pick(readState(stateFile).objects, position);

@@ -1,0 +1,124 @@
+// The checks of a run that stopped: whether it had to, and what it healed all the same.
+import { blockOf, changeOf, entries, findById, isFinished, lastScripts, listApplies, scripts, UUID } from './record.js';
+
+export function* findNeedlessStop(record) {
+  const { code, signal } = record;
+  if (code === 0 || mayStopAll(record) || listStuck(record).length > 0) return;
+  yield `every failure was known and nobody meddled, yet tf ended with ${code ?? signal}`;
+}
+
+/** What is stuck holds back its own block and those linked to it. A known error elsewhere is still healed. */
+export function* findNeedlessBlock(record) {
+  const stuck = listStuck(record);
+  if (stuck.length === 0 || mayStopAll(record)) return;
+  const reach = listLinkedBlocks(record.twin, stuck);
+  for (const { address, outcome } of lastScripts(record.log)) {
+    if (outcome === 'known' && !reach.has(blockOf(address)) && !needsNewDelete(record, address))
+      yield `${address} was not healed beside ${stuck.join(', ')}`;
+  }
+}
+
+export function* findPassedBlock({ twin, log }) {
+  const instanceOf = (address) => /^module\.m(?:\[\d+])?/.exec(address)?.[0];
+  const creates = scripts(log, 'create');
+  for (const [index, { address }] of creates.entries()) {
+    const { needs = [] } = changeOf(twin, address) ?? {};
+    const isNear = (other) => !instanceOf(other) || !instanceOf(address) || instanceOf(other) === instanceOf(address);
+    const failed = lastScripts(creates.slice(0, index)).filter(({ outcome }) => outcome !== 'ok');
+    for (const { address: other } of failed) {
+      if (needs.includes(blockOf(other)) && isNear(other)) yield `${address} was created though ${other} had failed`;
+    }
+  }
+}
+
+/** A partial heal deletes only what terraform had begun to delete, and what a failed create of this run left. */
+export function* findPartialDeletes(record) {
+  for (const { earlier, log, before, after } of listPartialApplies(record)) {
+    for (const { address, id } of before.objects) {
+      const isDeleted = !findById(after, id) || scripts(log, 'destroy').some((script) => script.id === id);
+      if (isDeleted && !scripts(earlier).some((script) => script.id === id))
+        yield `a partial heal began to delete ${address} (${id})`;
+    }
+  }
+}
+
+/** A retry is partial if an unknown error came before it, or if it met no trouble and was the last, yet work is left. */
+function listPartialApplies(record) {
+  const [, ...retries] = listApplies(record);
+  const isWorkLeft = record.twin.changes.some((change) => !isFinished(record, change));
+  const isSmooth = (log) => entries(log, 'event').length === 0 && scripts(log).every(({ outcome }) => outcome === 'ok');
+  return retries.filter(
+    ({ earlier, log }, index) =>
+      earlier.some(({ outcome }) => outcome === 'unknown') ||
+      (index === retries.length - 1 && isSmooth(log) && isWorkLeft),
+  );
+}
+
+const mayStopAll = ({ log, review, hasCycle }) => entries(log, 'event').length > 0 || review?.isListEmptied || hasCycle;
+
+/** The addresses that no retry may change. */
+const listStuck = (record) => [
+  ...lastScripts(record.log).flatMap(({ address, outcome }) => (outcome === 'unknown' ? address : [])),
+  ...listTriggered(record),
+  ...listLateSharers(record),
+];
+
+/** A create does not fire `replace_triggered_by`, but replacing what it left tainted does, and that needs approval. */
+function listTriggered({ twin, log }) {
+  const failed = scripts(log, 'create').filter(({ outcome }) => outcome === 'known');
+  const isFired = (block) => failed.some(({ address }) => address === block || address.startsWith(`${block}[`));
+  return twin.changes
+    .filter(({ action, triggeredBy }) => ['no-op', 'update'].includes(action) && isFired(triggeredBy))
+    .map(({ address }) => address);
+}
+
+/**
+ * What is unfinished, and in the twin shares a generated value with a change that is finished.
+ * An output is never finished, since every whole apply writes it again.
+ */
+function listLateSharers(record) {
+  const { state, log, changes } = record.twin;
+  const ids = state.objects.map(({ id }) => id);
+  const generated = (text) => text.match(UUID)?.filter((value) => !ids.includes(value)) ?? [];
+  const takers = changes
+    .filter(({ action }) => action !== 'no-op')
+    .map((change) => {
+      const texts = [...state.objects, ...log].filter(({ address }) => address === change.address);
+      const values = texts.flatMap(({ value, seen }) => generated(value ?? seen));
+      return { address: change.address, values, isDone: isFinished(record, change) };
+    });
+  const outputs = state.outputs.map(({ name, value }) => ({ address: `output.${name}`, values: generated(value) }));
+  const taken = takers.flatMap(({ values, isDone }) => (isDone ? values : []));
+  return [...takers.filter(({ isDone }) => !isDone), ...outputs]
+    .filter(({ values }) => values.some((value) => taken.includes(value)))
+    .map(({ address }) => address);
+}
+
+function listLinkedBlocks(twin, addresses) {
+  const linksOf = (address) => {
+    const { needs = [], needed = [] } = changeOf(twin, address) ?? {};
+    return [blockOf(address), ...needs, ...needed];
+  };
+  const reach = new Set(addresses.flatMap(linksOf));
+  for (let size = 0; size < reach.size;) {
+    size = reach.size;
+    const linked = twin.changes
+      .map(({ address }) => linksOf(address))
+      .filter((links) => links.some((name) => reach.has(name)));
+    for (const name of linked.flat()) reach.add(name);
+  }
+  return reach;
+}
+
+/** Whether a plan that targets the address would take in a delete that terraform had not begun. */
+function needsNewDelete({ twin, states, log }, address) {
+  const { action, needs = [] } = changeOf(twin, address) ?? {};
+  const isTakenIn = (other) => other === address || (action !== 'delete' && needs.includes(blockOf(other)));
+  return states[0].objects.some(
+    ({ address: other, id }) =>
+      isTakenIn(other) &&
+      !findById(twin.state, id) &&
+      findById(states.at(-1), id) &&
+      !scripts(log, 'destroy').some((script) => script.id === id),
+  );
+}
