@@ -21,11 +21,9 @@ export function listApplies({ log, states }) {
   }));
 }
 
-/** Whether the run has given an address its new object or value, or has deleted it. The twin's no-op needs nothing. */
-export function isFinished({ states }, { address, action }) {
-  const [before, after] = [states[0], states.at(-1)].map(({ objects }) =>
-    objects.filter((object) => object.address === address),
-  );
+/** Whether, from one state to another, the address of a change got its new object or value, or was deleted. */
+export function isFinished({ address, action }, from, to) {
+  const [before, after] = [from, to].map(({ objects }) => objects.filter((object) => object.address === address));
   if (action === 'no-op') return true;
   if (action === 'delete') return after.length === 0;
   return after.some(({ id, value, healthy }) => healthy && !before.some((old) => old.id === id && old.value === value));

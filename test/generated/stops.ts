@@ -13,8 +13,9 @@ export function* findNeedlessBlock(record) {
   if (stuck.length === 0 || mayStopAll(record)) return;
   const reach = listLinkedBlocks(record.twin, stuck);
   for (const { address, outcome } of lastScripts(record.log)) {
-    if (outcome === 'known' && !reach.has(blockOf(address)) && !needsNewDelete(record, address))
-      yield `${address} was not healed beside ${stuck.join(', ')}`;
+    if (outcome !== 'known' || reach.has(blockOf(address))) continue;
+    if (needsNewDelete(record, address) || sharesWithOutput(record, address)) continue;
+    yield `${address} was not healed beside ${stuck.join(', ')}`;
   }
 }
 
@@ -45,8 +46,8 @@ export function* findPartialDeletes(record) {
 /** A retry is partial if an unknown error came before it, or if it met no trouble and was the last, yet work is left. */
 function listPartialApplies(record) {
   const [, ...retries] = listApplies(record);
-  const isWorkLeft = record.twin.changes.some((change) => !isFinished(record, change));
-  const isSmooth = (log) => entries(log, 'event').length === 0 && scripts(log).every(({ outcome }) => outcome === 'ok');
+  const { twin, states } = record;
+  const isWorkLeft = twin.changes.some((change) => !isFinished(change, states[0], states.at(-1)));
   return retries.filter(
     ({ earlier, log }, index) =>
       earlier.some(({ outcome }) => outcome === 'unknown') ||
@@ -54,6 +55,7 @@ function listPartialApplies(record) {
   );
 }
 
+const isSmooth = (log) => entries(log, 'event').length === 0 && scripts(log).every(({ outcome }) => outcome === 'ok');
 const mayStopAll = ({ log, review, hasCycle }) => entries(log, 'event').length > 0 || review?.isListEmptied || hasCycle;
 
 /** The addresses that no retry may change. */
@@ -61,6 +63,7 @@ const listStuck = (record) => [
   ...lastScripts(record.log).flatMap(({ address, outcome }) => (outcome === 'unknown' ? address : [])),
   ...listTriggered(record),
   ...listLateSharers(record),
+  ...listUnseen(record),
 ];
 
 /** A create does not fire `replace_triggered_by`, but replacing what it left tainted does, and that needs approval. */
@@ -73,24 +76,45 @@ function listTriggered({ twin, log }) {
 }
 
 /**
- * What is unfinished, and in the twin shares a generated value with a change that is finished.
- * An output is never finished, since every whole apply writes it again.
+ * What is unfinished, and in the twin shares a generated value with a change that a failed apply finished. If an apply
+ * with no failure finished it, tf has parted the two itself. An output is never finished: each whole apply writes it.
  */
 function listLateSharers(record) {
-  const { state, log, changes } = record.twin;
-  const ids = state.objects.map(({ id }) => id);
-  const generated = (text) => text.match(UUID)?.filter((value) => !ids.includes(value)) ?? [];
-  const takers = changes
-    .filter(({ action }) => action !== 'no-op')
-    .map((change) => {
-      const texts = [...state.objects, ...log].filter(({ address }) => address === change.address);
-      const values = texts.flatMap(({ value, seen }) => generated(value ?? seen));
-      return { address: change.address, values, isDone: isFinished(record, change) };
-    });
-  const outputs = state.outputs.map(({ name, value }) => ({ address: `output.${name}`, values: generated(value) }));
-  const taken = takers.flatMap(({ values, isDone }) => (isDone ? values : []));
-  return [...takers.filter(({ isDone }) => !isDone), ...outputs]
-    .filter(({ values }) => values.some((value) => taken.includes(value)))
+  const { twin, states } = record;
+  const failed = listApplies(record).filter(({ log }) => !isSmooth(log));
+  const taken = twin.changes
+    .filter((change) => failed.some(({ before, after }) => isFinished(change, before, after)))
+    .flatMap((change) => listGenerated(twin, change));
+  const left = [
+    ...twin.changes
+      .filter((change) => !isFinished(change, states[0], states.at(-1)))
+      .map((change) => ({ address: change.address, values: listGenerated(twin, change) })),
+    ...twin.state.outputs.map(({ name, value }) => ({ address: `output.${name}`, values: [value] })),
+  ];
+  return left.filter(({ values }) => values.some((value) => taken.includes(value))).map(({ address }) => address);
+}
+
+/** The values of `uuid()` that a change of the twin gave to its object or its script. */
+function listGenerated({ state, log }, { address, action }) {
+  const results = action === 'no-op' ? [] : [...state.objects, ...log].filter((one) => one.address === address);
+  return results.flatMap(({ value, seen }) => (value ?? seen).match(UUID) ?? []).filter((one) => !findById(state, one));
+}
+
+/** A targeted plan leaves such an output with the value of the first attempt. */
+const sharesWithOutput = ({ twin }, address) =>
+  twin.state.outputs.some(({ value }) => listGenerated(twin, changeOf(twin, address)).includes(value));
+
+/**
+ * `-concise` prints no progress, and an updated or replaced object can look like the old one. Such a change is known
+ * only if it failed, or if it differs from the state in a saved plan.
+ */
+function listUnseen({ scenario, twin, log, states }) {
+  if (!scenario.style.flags.includes('-concise')) return [];
+  const isKnown = (change) =>
+    scripts(log).some(({ address, outcome }) => address === change.address && outcome !== 'ok') ||
+    (scenario.approval === 'saved-plan' && isFinished(change, states[0], states.at(-1)));
+  return twin.changes
+    .filter((change) => ['update', 'replace'].includes(change.action) && !isKnown(change))
     .map(({ address }) => address);
 }
 
