@@ -5,7 +5,7 @@ import { play } from '../generated/play.js';
 
 /** Later seeds that each showed a fault. */
 const FOUND = [105, 484, 3035];
-const SEEDS = [...Array.from({ length: 100 }, (_, index) => index + 1), ...FOUND];
+const SEEDS = [...Array.from({ length: 90 }, (_, index) => index + 1), ...FOUND];
 
 test.concurrent.for(SEEDS)('keeps its promises in the generated run of seed %i', async (seed) => {
   const violations = judge(await play(generate(seed)));

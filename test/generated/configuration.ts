@@ -67,6 +67,11 @@ const resourcesOf = ({ resources }, version) =>
 
 const fileCall = ({ isPathComputed }) => (isPathComputed ? 'file(lower("VALUE.TXT"))' : 'file("value.txt")');
 
+/** A plan records what a local read, but not what a script will read. So a local that nothing uses reads another file. */
+const isFileInLocal = ({ resources, outputs }) =>
+  outputs.includes('file') ||
+  resources.some((one) => !one.callsFile && [one.inputSource, one.scriptSource, one.trigger].includes('file'));
+
 const rootSources = (scenario) => `variable "given" { default = "unapproved-default" }
 data "terraform_remote_state" "remote" {
   backend = "local"
@@ -74,7 +79,7 @@ data "terraform_remote_state" "remote" {
 }
 locals {
   variable = var.given
-  file     = ${fileCall(scenario)}
+  file     = ${isFileInLocal(scenario) ? fileCall(scenario) : 'file("other.txt")'}
   data     = data.terraform_remote_state.remote.outputs.value
   shared   = uuid()
   prefix   = ""

@@ -102,6 +102,7 @@ function writeVersion({ work }, scenario, version) {
   write(work, {
     ...configurationFiles(scenario, version),
     'value.txt': sourceValue(scenario, 'file', version),
+    'other.txt': 'never edited',
     'remote.json': remoteState(sourceValue(scenario, 'data', version)),
   });
   return `-var=given=${sourceValue(scenario, 'variable', version)}`;
