@@ -65,12 +65,8 @@ export const MODULE_LIST = JSON.stringify({
 const resourcesOf = ({ resources }, version) =>
   resources.filter(({ life }) => life !== (version === 1 ? 'added' : 'removed'));
 
-const fileCall = ({ isPathComputed }) => (isPathComputed ? 'file(lower("VALUE.TXT"))' : 'file("value.txt")');
-
-/** A plan records what a local read, but not what a script will read. So a local that nothing uses reads another file. */
-const isFileInLocal = ({ resources, outputs }) =>
-  outputs.includes('file') ||
-  resources.some((one) => !one.callsFile && [one.inputSource, one.scriptSource, one.trigger].includes('file'));
+const fileCall = ({ isPathComputed }, name = 'value.txt') =>
+  isPathComputed ? `file(lower("${name.toUpperCase()}"))` : `file("${name}")`;
 
 const rootSources = (scenario) => `variable "given" { default = "unapproved-default" }
 data "terraform_remote_state" "remote" {
@@ -79,7 +75,7 @@ data "terraform_remote_state" "remote" {
 }
 locals {
   variable = var.given
-  file     = ${isFileInLocal(scenario) ? fileCall(scenario) : 'file("other.txt")'}
+  file     = ${fileCall(scenario)}
   data     = data.terraform_remote_state.remote.outputs.value
   shared   = uuid()
   prefix   = ""
@@ -133,6 +129,11 @@ function resourceBlock(resource, upstream, scenario, version, edit) {
   const scriptLiteral = edit === 'edit-scripts' ? 'unapproved-script' : 'script';
   const ownTrigger = { ...sources, version: `"version-${version}"` }[trigger];
   const triggers = [ownTrigger, link.trigger, resource.hasTimestamp && 'timestamp()'].filter(Boolean);
+  const seen = [
+    sources[resource.scriptSource],
+    sharedUuid === 'script' && 'local.shared',
+    scenario.hasScriptFile && fileCall(scenario, 'script.txt'),
+  ];
   const lines = [
     repeat === 'count' && `count = ${size}`,
     repeat === 'for_each' && `for_each = toset(${JSON.stringify(['a', 'b'].slice(-size))})`,
@@ -150,10 +151,7 @@ function resourceBlock(resource, upstream, scenario, version, edit) {
     hasOwnUuid && '  ignore_changes = [input.own]',
     link.triggeredBy && `  replace_triggered_by = [${link.triggeredBy}]`,
     '}',
-    ...provisioner(
-      'create',
-      joined(scriptLiteral, sources[resource.scriptSource], sharedUuid === 'script' && 'local.shared'),
-    ),
+    ...provisioner('create', joined(scriptLiteral, ...seen)),
     ...provisioner('destroy', joined(scriptLiteral)),
   ];
   return `resource "terraform_data" "${name}" {\n  ${lines.filter(Boolean).join('\n  ')}\n}\n`;

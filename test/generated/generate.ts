@@ -116,6 +116,8 @@ const valuesFor = (kind) =>
       fc.subarray(['variable', 'file', 'data', 'id', 'value', ...(kind === 'shared' ? ['shared'] : [])]),
     ),
     outputBlock: PICK,
+    // A file that only scripts read, so that no plan records it. It is then the one that gets edited.
+    hasScriptFile: percent(40),
   });
 
 const SCENARIO = fc.record({

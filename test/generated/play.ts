@@ -102,7 +102,7 @@ function writeVersion({ work }, scenario, version) {
   write(work, {
     ...configurationFiles(scenario, version),
     'value.txt': sourceValue(scenario, 'file', version),
-    'other.txt': 'never edited',
+    'script.txt': sourceValue(scenario, 'file', version),
     'remote.json': remoteState(sourceValue(scenario, 'data', version)),
   });
   return `-var=given=${sourceValue(scenario, 'variable', version)}`;
@@ -118,7 +118,7 @@ function installHooks(stage, scenario, twin, orphan) {
   const failures = scenario.failures.map((failure) => ({ ...pick(scripts, failure.pick), ...failure }));
   write(root, {
     'provisioner.sh': provisionerScript(failures.filter(({ address }) => address)),
-    'file/value.txt': 'unapproved-file',
+    [scenario.hasScriptFile ? 'file/script.txt' : 'file/value.txt']: 'unapproved-file',
     'data/remote.json': remoteState('unapproved-data'),
   });
   for (const { kind } of scenario.events) {
