@@ -70,13 +70,14 @@ function count({ scenario, review, log, code, signal }) {
   }
 }
 
-const listValues = ({ resources, outputs }) =>
-  [
+function listValues({ resources, outputs }) {
+  return [
     resources.some(({ sharedUuid }) => sharedUuid !== 'none') && 'shared uuid()',
     resources.some(({ hasOwnUuid }) => hasOwnUuid) && 'own uuid()',
     resources.some(({ hasTimestamp }) => hasTimestamp) && 'timestamp()',
     outputs.length > 0 && 'outputs',
   ].filter(Boolean);
+}
 
 function wentOnAfterUnknown(log) {
   const unknown = log.findIndex(({ outcome }) => outcome === 'unknown');

@@ -50,7 +50,7 @@ export function shimScript({ binary, events, stateFile, otherWorkspace, untouche
   return `#!/bin/sh
 ${HELPERS}
 for subcommand; do case $subcommand in -*) ;; *) break ;; esac; done
-[ "$subcommand" = apply ] && [ -f '${stateFile}' ] && cp '${stateFile}' "$RUN/states/$$"
+[ "$subcommand" = apply ] && take_number copy && [ -f '${stateFile}' ] && cp '${stateFile}' "$RUN/states/$number"
 log command "$subcommand" $$ "$*"
 if [ -f "$RUN/counts/applied" ]; then
   take_number any; moments="<any $number>"

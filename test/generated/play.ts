@@ -136,7 +136,7 @@ async function runTf({ root, options, stateFile, otherStateFile }, program, args
   const { code, signal, timedOut } = await run(process.execPath, [program, ...args], { ...options, onStart });
   // Terraform outlives a tf that was killed.
   const commands = readLog(join(root, 'log')).filter(({ type }) => type === 'command');
-  const ended = await Promise.all(commands.map(({ pid }) => waitForEnd(Number(pid))));
+  const ended = await Promise.all(commands.map(({ pid }) => waitForEnd(Number(pid), root)));
   const [, ...retries] = commands.filter(({ subcommand }) => subcommand === 'apply');
   return {
     args,
@@ -146,7 +146,11 @@ async function runTf({ root, options, stateFile, otherStateFile }, program, args
     output: readIfPresent(options.outputFile),
     log: readLog(join(root, 'log')),
     // Before the run, before each later apply, and after the run.
-    states: [before, ...retries.map(({ pid }) => readState(join(root, 'states', pid))), readState(stateFile)],
+    states: [
+      before,
+      ...retries.map((_, index) => readState(join(root, 'states', String(index + 2)))),
+      readState(stateFile),
+    ],
     otherWorkspace: { before: otherBefore, after: readIfPresent(otherStateFile) },
   };
 }

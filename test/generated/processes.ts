@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const TIMEOUT = 60_000;
@@ -17,8 +17,8 @@ export async function run(program, args, { cwd, env, outputFile, onStart = undef
 }
 
 /** Waits for a process that its parent may have left behind, and kills it at the time-out. Says if it ended itself. */
-export async function waitForEnd(pid) {
-  for (const deadline = Date.now() + TIMEOUT; isRunning(pid); await sleep(10)) {
+export async function waitForEnd(pid, root) {
+  for (const deadline = Date.now() + TIMEOUT; isRunning(pid, root); await sleep(10)) {
     if (Date.now() < deadline) continue;
     process.kill(pid, 'SIGKILL');
     return false;
@@ -26,11 +26,11 @@ export async function waitForEnd(pid) {
   return true;
 }
 
-function isRunning(pid) {
+function isRunning(pid, root) {
   try {
     process.kill(pid, 0);
-    // In a container there may be nobody to reap an orphan, which then stays as a zombie.
-    return process.platform !== 'linux' || !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
+    // A busy machine soon gives the id to another process. An orphan that nobody reaps has no directory.
+    return process.platform !== 'linux' || readlinkSync(`/proc/${pid}/cwd`).startsWith(root);
   } catch {
     return false;
   }
