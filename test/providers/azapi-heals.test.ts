@@ -173,13 +173,13 @@ describe('any other resource', () => {
   });
 
   test.for([
-    ['create', { fails: { [A]: [busy(200, 'tainted')] } }],
-    ['update', failedUpdate],
-  ])('whose %s failed under safe is finished by the printed flag, and never replaced', async ([, options]) => {
+    ['create', { fails: { [A]: [busy(200, 'tainted')] } }, [`terraform untaint ${A}`]],
+    ['update', failedUpdate, []],
+  ])('whose %s failed under safe is finished by the printed flag, and never replaced', async ([, options, first]) => {
     const { record, terraform } = await heal({ ...options, settings: { mode: 'safe' } });
     expect([record.stop.next, record.findings.at(-1).commands]).toEqual([
-      `Plan again and apply with --heal-finish=${A}.`,
-      [],
+      `Make the repair by hand, as shown above, or plan again and apply with --heal-finish=${A}.`,
+      [...first, `tf apply --heal-finish=${A}`],
     ]);
     const config = options.config ?? terraform.config;
     const later = { config, state: terraform.resources, remote: options.afterPlan };
