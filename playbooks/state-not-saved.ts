@@ -27,18 +27,21 @@ import { judgeWriters } from './shared/other-writers.js';
 const NOT_SAVED =
   /^(?:Failed to (?:save|persist|serialize) state|Error saving state|Error writing state|Failed to create local state)/i;
 const NOT_RELEASED = /^Error (?:releasing the state lock|unlocking)/i;
+// The azurerm backend reads and clears the lock's metadata first, and sends no release if either step fails.
+const FAILED_BEFORE_RELEASE = ['failed to retrieve lock info', 'failed to delete lock info'];
+const REFUSED_OR_UNSENT = /response code 40[13]\b|\bdial tcp\b/;
 // The release found that the lock was no longer this run's.
-const LOCK_LOST = ['does not match existing lock', 'LeaseIdMismatch', 'LeaseLost', 'LeaseNotPresent', 'was empty'];
+const LOCK_LOST = ['LeaseIdMismatch', 'LeaseLost', 'LeaseNotPresent', 'was empty'];
 
 const isNotSaved = ({ summary, address }: Diagnostic) => address === null && NOT_SAVED.test(summary);
 const isNotReleased = ({ summary, address }: Diagnostic) => address === null && NOT_RELEASED.test(summary);
 
-type Unsaved = NonNullable<ReturnType<BackendReader['readUnsavedState']>>;
+type Unsaved = NonNullable<Awaited<ReturnType<BackendReader['readUnsavedState']>>>;
 
 export default definePlaybook({
   id: 'state-not-saved',
   title: 'The backend failed as the run ended',
-  remedy: 'wait, release its own lock, push the state',
+  remedy: 'wait, push the state, release its own lock',
   permissions: [],
   lastingFix:
     'Keep the backend reachable for the whole of an apply, and have the pipeline keep errored.tfstate when a job fails.',
@@ -47,15 +50,14 @@ export default definePlaybook({
   recognise(diagnostic) {
     if (isNotReleased(diagnostic)) return { cause: 'Terraform could not release its lock.', facts: undefined };
     if (!isNotSaved(diagnostic)) return undefined;
-    const commands = [['terraform', 'state', 'push', 'errored.tfstate']];
-    return { cause: 'Terraform could not save its state.', commands, facts: undefined };
+    return { cause: 'Terraform could not save its state.', commands: saveByHand(), facts: undefined };
   },
 
   investigate: judgeEach(async (finding, evidence) => {
     const { aftermath } = finding;
     if (!aftermath) return refuse(finding, { reason: 'The run cannot go on.', next: 'Save the state by hand.' });
     const hasFailedToSave = aftermath.errors.some(isNotSaved);
-    const unsaved = hasFailedToSave ? evidence.backend.readUnsavedState() : undefined;
+    const unsaved = await evidence.backend.readUnsavedState();
     const obstacle = findObstacle(aftermath, evidence, hasFailedToSave, unsaved);
     if (obstacle) return refuse(finding, obstacle);
 
@@ -78,18 +80,17 @@ function findObstacle(
   if (hasFailedToSave && !unsaved) {
     return {
       reason: 'Terraform left no errored.tfstate.',
-      next: 'If it printed the state above, save that as errored.tfstate and push it. Else import what it made.',
+      next: 'Stop any queued run. If terraform printed the state above, keep that as errored.tfstate, and run `tf heal push-state`. Else import what it made.',
       commands: [],
     };
   }
   if (aftermath.isElsewhere) {
     return {
       reason: 'The plan file, or -state, may name another state than this directory is set up for.',
-      next: 'Set the directory up for that state. Then release its lock if it is held, and push any errored.tfstate.',
+      next: 'Stop any queued run, and set the directory up for that state. Then save any errored.tfstate with `tf heal push-state`, before you release a lock.',
       commands: [],
     };
   }
-  if (unsaved && !unsaved.state.terraformVersion) return { reason: 'The file is encrypted.', next: 'Do it by hand.' };
   const cannotRepeat = run.command === 'import' || run.command === 'init';
   return cannotRepeat ? { reason: `tf cannot go on with ${run.command}.`, next: 'Do it by hand.' } : undefined;
 }
@@ -104,24 +105,22 @@ function judge(
   const { backend } = evidence;
   const ownId = lock && isOwnLock(lock, aftermath, backend) ? lock.id : undefined;
   const seen = ownId ? [`The lock ${ownId} is this run's: ${lock?.who} took it as the command began.`] : [];
-  const actions: Action[] = ownId ? [{ kind: 'release-lock', id: ownId }] : [];
+  const actions: Action[] = ownId && !unsaved ? [{ kind: 'release-lock', id: ownId }] : [];
 
   if (unsaved && current.holdsSameAs(unsaved.state)) {
     seen.push('The backend already holds what the file does.');
-    actions.push({ kind: 'push-state', path: unsaved.path });
+    actions.push({ kind: 'push-state', path: unsaved.path, lock: ownId });
   } else if (unsaved) {
     const otherErrors = aftermath.errors.filter((error) => !isNotSaved(error) && !isNotReleased(error));
     const ownLock = ownId === undefined ? undefined : backend.blob ? 'lease' : 'lock';
     const judgement = judgeWriters({ current, unsaved: unsaved.state, aftermath, otherErrors, ownLock });
-    if ('doubt' in judgement) {
-      const commands = [...(ownId ? unlockByHand(lock, backend) : []), ...MERGE_BY_HAND.commands];
-      return refuse(finding, { reason: judgement.doubt, evidence: seen, next: MERGE_BY_HAND.next, commands });
-    }
+    if ('doubt' in judgement) return refuse(finding, { reason: judgement.doubt, evidence: seen, ...MERGE_BY_HAND });
     seen.push(judgement.proof);
     actions.push({
       kind: 'push-state',
       path: unsaved.path,
       over: { lineage: current.lineage, serial: current.serial },
+      lock: ownId,
     });
   }
   const warning = actions.length ? 'This cannot be undone.' : undefined;
@@ -134,8 +133,12 @@ function judge(
   const refusal = {
     reason: "State has a lock that tf cannot show to be this run's.",
     evidence: describeHolder(lock),
-    next: 'If you know that no other run holds it or has written since, run these in order.',
-    commands: [...unlockByHand(lock, backend), ...(unsaved ? saveByHand(unsaved.path) : [])],
+    ...(unsaved
+      ? {
+          next: 'Stop any queued run, and release no lock. Then run this, which shows how to go on.',
+          commands: saveByHand(),
+        }
+      : { next: 'Release it only if you know that no other run holds it.', commands: unlockByHand(lock, backend) }),
   };
   return waitOrRefuse(finding, evidence, { reason: 'the lock to be released', until }, refusal);
 }
@@ -143,8 +146,14 @@ function judge(
 /** A run that queues for the lock, on the same agent, has the same `Who` and is younger than this run too. */
 function isOwnLock({ who, since }: Lock, { errors, times }: Aftermath, backend: BackendReader): boolean {
   const release = errors.find(isNotReleased);
-  if (!release || mentions(release, ...LOCK_LOST) || !who || !backend.isThisUser(who)) return false;
+  if (!release || mayHaveLanded(release, backend) || !who || !backend.isThisUser(who)) return false;
   return since !== undefined && since >= times.startedAt && since <= (times.beganWorkAt ?? -Infinity);
+}
+
+/** A client that retries shows only its last answer, and a refusal can follow a try that landed. */
+function mayHaveLanded(release: Diagnostic, { type, mayRetry }: BackendReader): boolean {
+  if (type === 'azurerm') return !mentions(release, ...FAILED_BEFORE_RELEASE) || mentions(release, ...LOCK_LOST);
+  return mayRetry || !REFUSED_OR_UNSENT.test(release.text);
 }
 
 function waitOrRefuse(

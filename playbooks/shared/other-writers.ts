@@ -17,12 +17,9 @@ export type Judgement = { proof: string } | { doubt: string };
 /** Terraform's own check is only that the file has the higher serial, and the file's can be several ahead. */
 export function judgeWriters(rivalry: Rivalry): Judgement {
   const { current, unsaved, aftermath, ownLock } = rivalry;
-  // The azurerm backend writes serial 1 into a blob that it finds missing.
-  const isNew = current.serial === 0 || (current.serial === 1 && current.lineage !== unsaved.lineage);
-  if (isNew && objectsOf(current).length === 0) return { proof: 'The backend is empty.' };
-  if (current.lineage !== unsaved.lineage) return { doubt: 'The backend has a state of another lineage.' };
-  const serials = `the backend has serial ${current.serial}, and the file ${unsaved.serial}`;
-  if (current.serial >= unsaved.serial) return { doubt: `Somebody else has written state: ${serials}.` };
+  const plain = judgeVersions(current, unsaved);
+  if (plain) return plain;
+  const serials = describeSerials(current, unsaved);
   if (ownLock === 'lease') return { proof: `Nobody else has written, since this run's lease is unbroken: ${serials}.` };
   if (aftermath.plannedFrom?.isSameVersion(current)) return { proof: 'State is still as it was when planned.' };
 
@@ -32,6 +29,19 @@ export function judgeWriters(rivalry: Rivalry): Judgement {
   if (current.serial === findLastOwnSerial(rivalry)) return { proof: `Nobody else has written: ${serials}.` };
   return { doubt: `tf cannot show that nobody else has written state: ${serials}.` };
 }
+
+/** What the lineages and the serials alone settle, if anything. */
+export function judgeVersions(current: State, unsaved: State): Judgement | undefined {
+  // The azurerm backend writes serial 1 into a blob that it finds missing.
+  const isNew = current.serial === 0 || (current.serial === 1 && current.lineage !== unsaved.lineage);
+  if (isNew && objectsOf(current).length === 0) return { proof: 'The backend is empty.' };
+  if (current.lineage !== unsaved.lineage) return { doubt: 'The backend has a state of another lineage.' };
+  if (current.serial < unsaved.serial) return undefined;
+  return { doubt: `Somebody else has written state: ${describeSerials(current, unsaved)}.` };
+}
+
+const describeSerials = (current: State, unsaved: State) =>
+  `the backend has serial ${current.serial}, and the file ${unsaved.serial}`;
 
 /**
  * Each write that fails takes a serial, and OpenTofu takes another for the file. A snapshot that fails is an error
@@ -63,7 +73,7 @@ const objectsOf = (state: State): Instance[] =>
   [...state.instances, ...state.deposed].filter(({ mode }) => mode === 'managed');
 
 /** By id, so that a `moved` block makes no difference. */
-function listMissing(from: State, within: State): Instance[] {
+export function listMissing(from: State, within: State): Instance[] {
   const keyOf = ({ type, id, address }: Instance) => `${type} ${id?.toLowerCase() ?? address}`;
   const keys = new Set(objectsOf(within).map(keyOf));
   return objectsOf(from).filter((instance) => !keys.has(keyOf(instance)));

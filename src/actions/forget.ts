@@ -31,8 +31,9 @@ export const forget: ActionKind<Forget> = {
       return [{ kind: 'forgot', address }];
     },
     write: (actions, terraform) => terraform.removeFromState(actions.map(({ address }) => address)),
-    undo({ address, id }, draft, backup) {
+    async undo({ address, id }, { draft, readBackup }) {
       if (draft.get(address) || draft.findOwners(id).length) return 'superseded';
+      const backup = await readBackup();
       if (!backup || !draft.copyFrom(backup, address)) throw new Error(NO_BACKUP);
       return 'undone';
     },

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isResourceId, sameId, toArmId } from '../azure/ids.js';
+import { isResourceId, toArmId } from '../azure/ids.js';
 import { mentions } from '../diagnostics/diagnostic.js';
 import { repair } from '../playbook-api/playbook.js';
 import { adapterOf, isLocal, unreadOnImport } from '../providers/adapters.js';
@@ -61,8 +61,8 @@ export const importObject: ActionKind<Import> = {
       return [];
     },
     hasLanded: ({ address }, state) => state.get(address) !== undefined,
-    undo({ address, id }, draft) {
-      if (!sameId(draft.get(address)?.id, toArmId(id))) return 'superseded';
+    objectId: ({ id }) => toArmId(id),
+    undo(_, { draft, address }) {
       draft.remove(address);
       return 'undone';
     },

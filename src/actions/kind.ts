@@ -73,11 +73,21 @@ export interface StateChange<A> {
   edit(action: A, draft: StateDraft, source: StateDraft | undefined): StateEffect[];
   /** Has terraform make the same change, in place of a push of the draft. */
   write?(actions: A[], terraform: { removeFromState(addresses: string[]): Promise<void> }): Promise<void>;
-  undo?(action: A, draft: StateDraft, backup: StateDraft | undefined): UndoResult;
+  /** The id of the object in state that `undo` acts on. The undo then runs only once that very object is found. */
+  objectId?(action: A, readBackup: UndoTools['readBackup']): string | Promise<string>;
+  undo?(action: A, tools: UndoTools): UndoResult | Promise<UndoResult>;
   /** It takes nothing away, so a stop leaves it, with the other edits at its address. */
   staysOnStop?: boolean;
   /** For an action that an apply carries out: whether a failed apply got that far. */
   hasLanded?(action: A, state: State): boolean;
+}
+
+export interface UndoTools {
+  draft: StateDraft;
+  /** The object's address now, which a `moved` block may have changed. */
+  address: string;
+  /** State as it was just before the change, if this machine has that. */
+  readBackup(this: void): Promise<StateDraft | undefined>;
 }
 
 /** A change to the lock, or to state as a whole. None can be undone. */
@@ -91,15 +101,17 @@ export interface BackendChange<A> {
 export interface BackendTools {
   backend: {
     look(): Promise<Answer<{ lock: Lock | undefined }>>;
-    readUnsavedState(): { state: State } | undefined;
+    readUnsavedState(): Promise<{ state: State } | undefined>;
+    /** Under that lock if it is still held, and else as any push. */
+    pushHoldingLock(draft: StateDraft, lockId: string | undefined): Promise<void>;
     moveUnsavedState(to: string): void;
     unlock(id: string): Promise<void>;
     /** Of the backend's own blob, and only while that has this tag. */
     breakLease(etag: string): Promise<void>;
   };
-  states: { pullState(): Promise<State>; pushState(draft: StateDraft): Promise<void> };
+  states: { pullState(): Promise<State> };
   /** Repeats the work until it succeeds, throws a `Stop`, or the playbook's patience is spent. */
-  keepTrying(this: void, work: () => Promise<void>): Promise<void>;
+  keepTrying(this: void, work: () => Promise<unknown>): Promise<void>;
   backupPath(this: void, name: string): string;
 }
 

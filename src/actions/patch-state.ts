@@ -33,14 +33,14 @@ export const patchState: ActionKind<PatchState> = {
       draft.setAttribute(address, attribute, value);
       return [{ kind: 'patched', address, attribute }];
     },
-    undo({ address, attribute, value }, draft, backup) {
+    objectId: async ({ address, id }, readBackup) => (await readBackup())?.get(address)?.id ?? id,
+    async undo({ address: original, attribute, value }, { draft, address, readBackup }) {
       if (!isDeepStrictEqual(draft.get(address)?.attributes[attribute], value)) return 'superseded';
+      const backup = await readBackup();
       if (!backup) throw new Error(NO_BACKUP);
       // An instance that the backup lacks came with an import, whose own undo removes it.
-      const before = backup.get(address);
+      const before = backup.get(original);
       if (!before) return 'superseded';
-      // The address may hold another object by now, with the same value by chance.
-      if (before.id?.toLowerCase() !== draft.get(address)?.id?.toLowerCase()) return 'superseded';
       draft.setAttribute(address, attribute, before.attributes[attribute]);
       return 'undone';
     },

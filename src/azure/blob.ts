@@ -47,7 +47,30 @@ export class BlobClient {
     await this.#send('PUT', 'comp=lease', headers);
   }
 
-  async #send(method: HttpMethods, operation = '', own: Record<string, string> = {}): Promise<PipelineResponse> {
+  /**
+   * Replaces the content, and keeps the lease, the metadata and the encryption scope. Azure refuses it unless the blob
+   * still has that lease.
+   */
+  async writeUnderLease(
+    leaseId: string,
+    content: Buffer,
+    { takesSnapshot }: { takesSnapshot: boolean },
+  ): Promise<void> {
+    const lease = { 'x-ms-lease-id': leaseId };
+    const { headers } = await this.#send('HEAD', '', lease);
+    const kept = [...headers].filter(([name]) => /^x-ms-(?:meta-|encryption-scope$)/i.test(name));
+    if (takesSnapshot) await this.#send('PUT', 'comp=snapshot', lease);
+    const own = Object.fromEntries(kept.map(([name, value]) => [name.toLowerCase(), value]));
+    const format = { 'x-ms-blob-type': 'BlockBlob', 'content-type': 'application/json' };
+    await this.#send('PUT', '', { ...own, ...lease, ...format, 'content-length': String(content.length) }, content);
+  }
+
+  async #send(
+    method: HttpMethods,
+    operation = '',
+    own: Record<string, string> = {},
+    body?: Buffer,
+  ): Promise<PipelineResponse> {
     const { blob, access } = this;
     if (!/^[a-z\d]{3,24}$/.test(blob.account)) throw new Error(`"${blob.account}" is not a storage account's name`);
     const path = `/${blob.container}/${blob.name}`.split('/').map(encodeURIComponent).join('/');
@@ -64,16 +87,18 @@ export class BlobClient {
       headers.authorization = `SharedKey ${blob.account}:${sign(access.key, method, headers, resource)}`;
     }
     const url = `https://${blob.account}.blob.${this.storageSuffix}${path}${query && `?${query}`}`;
-    const response = await send({ url, method, headers, userAgent: this.userAgent }, { question: this.question });
+    const response = await send({ url, method, headers, body, userAgent: this.userAgent }, { question: this.question });
     if (response.status < 300) return response;
     const failure = { statusCode: response.status, code: response.headers.get('x-ms-error-code') };
     throw Object.assign(new Error(`the storage account ${blob.account} refused the request`), failure);
   }
 }
 
-/** Shared Key, for a request with no body: of the eleven standard headers that it covers, only the eighth is sent. */
+/** Shared Key. It covers eleven standard headers by their place, of which tf sends three. */
 function sign(key: string, method: string, headers: Record<string, string>, resource: string[]): string {
-  const standard = new Array<string>(11).fill('').with(7, headers['if-match'] ?? '');
+  const standard = ['', '', 'content-length', '', 'content-type', '', '', 'if-match', '', '', ''].map(
+    (name) => headers[name] ?? '',
+  );
   const azure = Object.keys(headers)
     .filter((name) => name.startsWith('x-ms-'))
     .sort()

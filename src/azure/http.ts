@@ -9,6 +9,7 @@ export interface JsonRequest {
   url: string;
   method?: HttpMethods;
   headers?: Record<string, string>;
+  /** Sent as JSON, unless it is bytes. */
   body?: unknown;
   userAgent?: string;
   /** For a link-local endpoint: plain HTTP, and never through a proxy. */
@@ -52,7 +53,7 @@ export async function send(
       url,
       method,
       headers: rest.createHttpHeaders(headers),
-      body: body === undefined ? undefined : JSON.stringify(body),
+      body: body === undefined || body instanceof Buffer ? body : JSON.stringify(body),
       allowInsecureConnection: isLocal,
     }),
   );

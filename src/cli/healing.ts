@@ -18,6 +18,7 @@ import { systemClock } from '../support/clock.js';
 import { Secrets } from '../support/secrets.js';
 import { Client } from '../terraform/client.js';
 import { Driver } from '../terraform/driver.js';
+import { Encryption } from '../terraform/encryption.js';
 import { isAtTerminal } from '../terraform/interrupts.js';
 import { Invocation } from '../terraform/invocation.js';
 import type { Plan } from '../terraform/plan.js';
@@ -102,7 +103,7 @@ export async function openEngine(
     diagnoses,
     directory: new WorkingDirectory(client, sources),
     azure: new Accounts(sources, context, getPlan),
-    backend: new Backend(client, context),
+    backend: new Backend(client, context, new Encryption(client, sources)),
     patching: patcher,
     clock: systemClock,
     listener(event) {

@@ -17,14 +17,14 @@ export interface Veto {
 export const UNSAVED_STATE: Veto = {
   code: 'state-not-saved',
   reason: 'Terraform could not save its state, so another apply would create everything again.',
-  next: 'Keep errored.tfstate, save it with `terraform state push errored.tfstate`, then move it away. If the lock was not released, the push fails and shows its id: release it with `terraform force-unlock`, and push again.',
+  next: 'Stop any queued run, and release no lock. Keep errored.tfstate, and save it with `tf heal push-state`.',
   isStateUnsafe: true,
 };
 
 export const EARLIER_UNSAVED_STATE: Veto = {
   code: 'state-not-saved',
   reason: 'An earlier run left errored.tfstate here, so state may lack what that run made.',
-  next: 'If the file is newer than the state and nobody has applied since, release any lock that its run left, and run these in order. Else import what only the file has, and move it away.',
+  next: 'If nobody has applied since, stop any queued run, release no lock, and run this. Else import what only the file has, and move the file away.',
   isStateUnsafe: true,
   isFinal: true,
 };

@@ -51,6 +51,7 @@ export class Ending {
       record.stop = { code, reason, details, left, next, commands: commands.map((one) => directory.print(one)) };
     }
     if (end.kind === 'done' && end.exitCode === 1) await this.#notePassedOver();
+    await this.#noteStateLeft(end);
     record.exitCode = end.kind === 'done' ? end.exitCode : 1;
     record.outcome = this.#toOutcome(end);
     const isJournalled =
@@ -117,6 +118,15 @@ export class Ending {
     for (const change of blocked) change.problem = 'state is not safe to write';
     const possible = due.filter((change) => !blocked.includes(change));
     await this.uses.undo.putBack(this.uses.journal.record, possible);
+  }
+
+  /** For a later undo. Where it stays unknown, that takes state as written since. */
+  async #noteStateLeft(end: Done | Stopped): Promise<void> {
+    const { journal, views, cancellation } = this.uses;
+    const isUnsure = end.kind === 'stopped' && (end.why.isStateUnsafe ?? end.why.code === 'state-changed');
+    if (isUnsure || !this.#changes.some((change) => isInEffect(change) && editsState(change))) return;
+    const state = await cancellation.untilCancelled(views.state()).catch(() => undefined);
+    if (state?.serial) Object.assign(journal.record, { lineage: state.lineage, serial: state.serial });
   }
 
   /** The terminal has just shown the errors themselves, so only the record goes without what may quote a secret. */

@@ -11,7 +11,7 @@ export type HealEvent =
   | { type: 'answered' }
   | { type: 'step'; text: string; details?: string[] }
   | { type: 'note'; text: string; details?: string[]; commands?: string[] }
-  | { type: 'changing'; undo: string; changes: Change[] }
+  | { type: 'changing'; undo: string | undefined; changes: Change[] }
   | { type: 'finished'; record: RunRecord };
 
 export type Listener = (event: HealEvent) => void;

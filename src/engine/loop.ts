@@ -14,6 +14,7 @@ import { discardPlan } from './review/discard.js';
 import { keepForSecondGate } from './review/second-gate.js';
 import { explainSetback } from './setbacks.js';
 import { CANNOT_FINISH, takeUpUnfinished } from './unfinished.js';
+import { undoCommand } from './undo.js';
 
 type LoopParts = Uses<
   | 'invocation'
@@ -274,7 +275,7 @@ class Loop {
         type: 'note',
         text: `Run ${id} left a repair half done. Undo puts back what it changed:`,
         details: changes.map(({ summary }) => summary),
-        commands: [directory.print(['tf', 'heal', 'undo', id])],
+        commands: [directory.print(undoCommand(id, person.isAtTerminal))],
       });
     }
   }

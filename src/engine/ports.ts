@@ -67,6 +67,9 @@ export interface States {
   /** Fails if anyone has written since the pull that the draft was made from. */
   pushState(draft: StateDraft): Promise<void>;
   removeFromState(addresses: readonly string[]): Promise<void>;
+  /** The form in which a state may be kept on disk: encrypted, wherever OpenTofu would encrypt it. */
+  encrypt(state: State): Promise<Buffer>;
+  decrypt(stored: State): Promise<State>;
 }
 
 export interface Planning {
@@ -117,6 +120,7 @@ export interface Directory {
   hasProvisioner(address: string, when: 'create' | 'destroy'): boolean;
   isMirrorFaithful(): boolean;
   hasConditions(): boolean;
+  mayEncryptState(): boolean;
   /** Whether a value can be sensitive without being a sensitive variable of the root module. */
   marksValuesElsewhere(): boolean;
   /** A command for the user to paste. */

@@ -113,7 +113,7 @@ const standing = (veto: Veto, why: string | undefined, advice?: Advice): Stop =>
 
 function byHand(actions: readonly Action[]): Advice | undefined {
   const commands = actions.flatMap((action) => kindOf(action).commands(action));
-  return commands.length ? { next: 'Run these in order, before anything else is applied.', commands } : undefined;
+  return commands.length ? { next: 'Stop any queued run, and then make the repair by hand.', commands } : undefined;
 }
 
 /** Each snapshot that terraform fails to save during an apply is an error too, with the backend's words alone. */

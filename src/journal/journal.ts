@@ -1,11 +1,17 @@
 import { messageOf } from '../support/errors.js';
 import { writeDurably } from '../support/files.js';
 import type { Secrets } from '../support/secrets.js';
-import type { State } from '../terraform/state.js';
 import { Stop } from '../support/stop.js';
 import { findCommit, NEVER_MASKED } from './new-record.js';
 import type { Change, RunRecord } from './record.js';
 import type { Store } from './store.js';
+
+/** State as it was before a change, in the form that may be kept on disk. */
+export interface Backup {
+  bytes: Buffer;
+  /** Undefined for a state that was never written. */
+  lineage: string | undefined;
+}
 
 /** The record of this run, which reaches the disk before each change does. */
 export class Journal {
@@ -19,14 +25,14 @@ export class Journal {
   ) {}
 
   /** Returns only once the changes, and the state they will edit, are safely on disk. */
-  intend(changes: Change[], state?: State): void {
+  intend(changes: Change[], state?: Backup): void {
     const { record } = this;
     const before = record.changes;
     try {
       if (state) {
         const backup = `${++this.#backups}.tfstate`;
-        writeDurably(this.store.backupPath(record.id, backup), state.toBytes());
-        if (state.serial > 0) record.lineage = state.lineage;
+        writeDurably(this.store.backupPath(record.id, backup), state.bytes);
+        record.lineage = state.lineage ?? record.lineage;
         for (const change of changes) change.backup = backup;
       }
       record.changes = [...before, ...changes];

@@ -96,6 +96,7 @@ export const runRecord = z.object({
   workspace: text,
   backend: optionalText.describe('A digest of where the backend keeps state.'),
   lineage: optionalText.describe('Of the state that was edited.'),
+  serial: z.number().optional().describe('Of that state, as the run left it. An undo tells later writes by it.'),
   commit: text.nullable(),
   process: z.object({ host: text, pid: z.number() }),
   outcome: z.enum(['ok', 'healed', 'needs-approval', 'failed']),

@@ -2,12 +2,13 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { hostname, userInfo } from 'node:os';
 import type { BlobProperties } from '../azure/blob.js';
 import type { ConnectionContext } from '../azure/connection.js';
-import { type Answer, answer } from '../azure/lookup.js';
+import { type Answer, answer, describeAzureError } from '../azure/lookup.js';
 import type { Lock } from '../diagnostics/lock.js';
 import { isUserError } from '../support/errors.js';
 import { writeDurably } from '../support/files.js';
 import type { Client } from '../terraform/client.js';
-import { readStateFile, type State } from '../terraform/state.js';
+import type { Encryption } from '../terraform/encryption.js';
+import { readStateFile, type State, type StateDraft } from '../terraform/state.js';
 import { unsavedStatePath } from '../terraform/unsaved-state.js';
 import { StateBlob, type StateBlobName } from './state-blob.js';
 
@@ -23,11 +24,13 @@ export interface BackendReader {
   readonly type: string;
   /** Undefined for any other backend than azurerm. */
   readonly blob: StateBlobName | undefined;
+  /** False only where it is known to send each request once. Else an error tells of the last try alone. */
+  readonly mayRetry: boolean;
   /** Takes the lock for a moment if it is free, as a plan would. */
   look(): Promise<Answer<BackendSight>>;
   readBlob(): Promise<Answer<BlobProperties>>;
-  /** The `errored.tfstate` of the working directory. It throws if that is no JSON. */
-  readUnsavedState(): { path: string; state: State } | undefined;
+  /** The `errored.tfstate` of the working directory, decrypted. It fails if that cannot be read. */
+  readUnsavedState(): Promise<{ path: string; state: State } | undefined>;
   /** Whether a lock's `Who` is this user on this host. */
   isThisUser(who: string): boolean;
 }
@@ -39,6 +42,7 @@ export class Backend implements BackendReader {
   constructor(
     private readonly client: Client,
     context: ConnectionContext,
+    private readonly encryption: Encryption,
   ) {
     this.#blob = new StateBlob(client.origin, client.invocation.env, context);
   }
@@ -49,6 +53,12 @@ export class Backend implements BackendReader {
 
   get blob(): StateBlobName | undefined {
     return this.type === 'azurerm' ? this.#blob.name : undefined;
+  }
+
+  get mayRetry(): boolean {
+    const { origin, invocation } = this.client;
+    const retries = origin.backend.settings.retry_max ?? invocation.env.TF_HTTP_RETRY_MAX;
+    return this.type !== 'http' || (retries !== 0 && retries !== '0');
   }
 
   async look(): Promise<Answer<BackendSight>> {
@@ -64,14 +74,25 @@ export class Backend implements BackendReader {
     return answer(async () => (await this.#blob.open()).readProperties());
   }
 
-  readUnsavedState(): { path: string; state: State } | undefined {
+  async readUnsavedState(): Promise<{ path: string; state: State } | undefined> {
     const path = unsavedStatePath(this.client.invocation);
-    return existsSync(path) ? { path, state: readStateFile(path) } : undefined;
+    return existsSync(path) ? { path, state: await this.encryption.decrypt(readStateFile(path)) } : undefined;
   }
 
   isThisUser(who: string): boolean {
     // On Windows terraform puts the domain first.
     return who.replace(/^.*\\/, '') === `${findUserName(this.client.invocation.env)}@${hostname()}`;
+  }
+
+  async pushHoldingLock(draft: StateDraft, lockId: string | undefined): Promise<void> {
+    const { client } = this;
+    if (lockId === undefined || (await client.findLock())?.id !== lockId) return client.pushState(draft);
+    if (!this.blob) return client.pushWithoutLocking(draft);
+    // Only a request with the lease's id can write the blob, and terraform cannot be given one.
+    const content = await this.encryption.encrypt(Buffer.from(draft.toNextVersion()));
+    await this.#blob.write(content, lockId).catch((error: unknown) => {
+      throw new Error(describeAzureError(error), { cause: error });
+    });
   }
 
   unlock(id: string): Promise<void> {

@@ -34,6 +34,12 @@ export class StateBlob {
     };
   }
 
+  /** As the backend itself would while it held that lock, whose id is the lease's. */
+  async write(content: Buffer, lockId: string): Promise<void> {
+    const takesSnapshot = isTrue(this.#setting('snapshot', 'ARM_SNAPSHOT'));
+    await (await this.open()).writeUnderLease(lockId, content, { takesSnapshot });
+  }
+
   async open(): Promise<BlobClient> {
     if (isTrue(this.#setting('lookup_blob_endpoint', 'ARM_USE_DNS_ZONE_ENDPOINT'))) {
       throw new Error('the backend looks up its endpoint, which tf does not');

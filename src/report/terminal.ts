@@ -105,7 +105,7 @@ export class Terminal {
   }
 
   // In full, and before the change: a CI agent's log may be all that outlasts it. A person has the journal.
-  #announce(undo: string, changes: Change[]): void {
+  #announce(undo: string | undefined, changes: Change[]): void {
     const { page } = this;
     const isBrief = this.holdsRepairs;
     page.blank();
@@ -116,7 +116,7 @@ export class Terminal {
     );
     page.field('As', isBrief ? [] : unique(changes.map(({ identity }) => identity)));
     page.field('Note', unique(changes.map(({ stays }) => stays)));
-    page.commands('Undo', [undo]);
+    page.commands('Undo', undo ? [undo] : []);
     page.commands('or', isBrief ? [] : changes.flatMap(({ undo }) => undo));
   }
 

@@ -30,6 +30,12 @@ export interface Place {
   stateFile: string | undefined;
 }
 
+/** A mirror whose configuration, and data directory, name a private backend. */
+interface PrivatePlace {
+  mirror: string;
+  dataDirectory: string;
+}
+
 /** The commands tf runs of its own accord, in the user's directory and workspace. */
 export class Client {
   readonly scratch = new Scratch();
@@ -63,6 +69,11 @@ export class Client {
     });
   }
 
+  /** Whether state could be read only with the variables, as where one holds the key to it. */
+  get needsVariables(): boolean {
+    return this.#variables.length > 0;
+  }
+
   async version(): Promise<string> {
     // Before 0.13 there is no -json, and the flag is ignored.
     const output = await this.#read(['version', '-json'], () => new Capture());
@@ -78,8 +89,7 @@ export class Client {
       const file = findStateFile(this.origin);
       const local = file && statSync(resolve(this.invocation.line.directory, file), { throwIfNoEntry: false });
       if (limit && local) requireWithinLimit(limit, local.size);
-      const printed = await this.#read(['state', 'pull'], () => new PrintedJson(limit, { keepsBytes: true }));
-      const state = new State({ document: printed.finish(), toBytes: () => printed.toBytes() });
+      const state = await this.#pull(limit);
       this.#hasPulled = true;
       return state;
     } catch (error) {
@@ -98,6 +108,19 @@ export class Client {
 
   async pushState(draft: StateDraft): Promise<void> {
     await this.#write(['state', 'push'], [this.scratch.write('next.tfstate', draft.toNextVersion())]);
+  }
+
+  /** For the holder of the lock, which terraform would otherwise wait for. */
+  async pushWithoutLocking(draft: StateDraft): Promise<void> {
+    await this.#write(['state', 'push'], ['-lock=false', this.scratch.write('next.tfstate', draft.toNextVersion())]);
+  }
+
+  async pullPrivately(place: PrivatePlace): Promise<State> {
+    return this.#pull(undefined, place);
+  }
+
+  async pushPrivately(state: Buffer, place: PrivatePlace): Promise<void> {
+    await this.#read(['state', 'push'], () => new Capture(), [this.scratch.write('plain.tfstate', state)], place);
   }
 
   async removeFromState(addresses: readonly string[]): Promise<void> {
@@ -167,7 +190,8 @@ export class Client {
   /** Sets up in `dataDirectory` the backend that `folder` declares. */
   async initBackend(folder: string, dataDirectory: string): Promise<void> {
     const run = await runTerraform(this.binary, [`-chdir=${folder}`, 'init', '-input=false'], {
-      env: { ...this.#env, TF_DATA_DIR: dataDirectory, TF_WORKSPACE: 'default' },
+      // Settings for encryption may refer to the rest of the configuration, which this folder lacks.
+      env: { ...this.#env, TF_DATA_DIR: dataDirectory, TF_WORKSPACE: 'default', TF_ENCRYPTION: undefined },
       interrupts: this.interrupts,
       stdout: 'capture',
       stderr: 'capture',
@@ -175,15 +199,22 @@ export class Client {
     if (run.exitCode !== 0) throw this.#failure(['init', '(for a private copy of state)'], run.stderr.text());
   }
 
+  async #pull(limit: 'state' | undefined, place?: PrivatePlace): Promise<State> {
+    const printed = await this.#read(['state', 'pull'], () => new PrintedJson(limit, { keepsBytes: true }), [], place);
+    return new State({ document: printed.finish(), toBytes: () => printed.toBytes() });
+  }
+
   async #read<Output extends { add(chunk: Buffer): void }>(
     command: string[],
     open: () => Output,
     operands: string[] = [],
+    place?: PrivatePlace,
   ): Promise<Output> {
     this.requireSameOrigin();
     this.cancelSignal?.throwIfAborted();
     const variables = this.#variables;
-    const args = [...this.invocation.line.globals, ...command, ...variables, ...operands];
+    const globals = place ? [`-chdir=${place.mirror}`] : this.invocation.line.globals;
+    const args = [...globals, ...command, ...variables, ...operands];
     const start = chooseStart(this.binary, args, { holdsLock: false });
     const reading = execa(start.program, start.args, {
       windowsVerbatimArguments: start.windowsVerbatimArguments,
@@ -192,6 +223,7 @@ export class Client {
         ...this.#env,
         ...NO_LOG,
         ...(!usesRemoteRuns(this.origin) && { TF_WORKSPACE: this.origin.workspace }),
+        ...(place && { TF_DATA_DIR: place.dataDirectory }),
       },
       extendEnv: false,
       stdin: 'ignore',
@@ -212,7 +244,7 @@ export class Client {
       const given = this.invocation.pick('var', 'var-file');
       if (given.length) requireRereadableInputs(this.invocation);
       this.#variables = given;
-      if (this.#variables.length) return this.#read(command, open, operands);
+      if (this.#variables.length) return this.#read(command, open, operands, place);
     }
     if (result.failed) throw this.#failure(command, result.stderr || (result.shortMessage ?? ''));
     return output;

@@ -5,6 +5,7 @@ import { findUnknownArgument, MANNER, parallelismFlags, requireRereadableInputs 
 import type { Capture } from './capture.js';
 import type { Client } from './client.js';
 import { readCommandLine } from './command-line.js';
+import { Encryption } from './encryption.js';
 import type { HeldPlan } from './held-plan.js';
 import { install } from './install.js';
 import { usesRemoteRuns } from './origin.js';
@@ -43,6 +44,14 @@ export class Driver {
 
   pushState(draft: StateDraft): Promise<void> {
     return this.client.pushState(draft);
+  }
+
+  encrypt(state: State): Promise<Buffer> {
+    return new Encryption(this.client, this.sources).encrypt(state.toBytes());
+  }
+
+  decrypt(stored: State): Promise<State> {
+    return new Encryption(this.client, this.sources).decrypt(stored);
   }
 
   removeFromState(addresses: readonly string[]): Promise<void> {
@@ -95,7 +104,10 @@ export class Driver {
     const { invocation } = this.client;
     requireRereadableInputs(invocation);
     // Terraform 1.5 refuses any variable beside a plan file. Ephemeral ones, which must be given again, came later.
-    const needsVariables = (invocation.planFile && saved === approved) || this.sources.ephemeralVariables().length > 0;
+    const needsVariables =
+      (invocation.planFile && saved === approved) ||
+      this.client.needsVariables ||
+      this.sources.ephemeralVariables().length > 0;
     const flags = [
       ...invocation.pick(...MANNER, 'backup', ...(needsVariables ? ['var', 'var-file'] : [])),
       ...parallelismFlags(invocation, parallelism),

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { stringifyJson } from '../support/json.js';
 import { MANNER, parallelismFlags, requireRereadableInputs } from './arguments.js';
 import type { Client, Place } from './client.js';
+import { Encryption } from './encryption.js';
 import { buildMirror } from './mirror.js';
 import { readPlanArchive } from './plan-archive.js';
 import { effectiveChanges, isDestructive, type Plan, type ResourceChange } from './plan.js';
@@ -90,7 +91,10 @@ export class Planner {
     const files = backend ? { ...request.files, ...backend.files } : request.files;
     if (!imports?.length && !hold?.length && !files) return {};
     const mirror = buildMirror({ imports, hold, files }, this.sources, this.client.scratch.path('mirror'));
-    return { mirror, place: copy && (await backend?.load(copy)) };
+    if (!copy || !backend) return { mirror };
+    const stored = await new Encryption(this.client, this.sources).encrypt(Buffer.from(copy.toNextVersion()));
+    const stateFile = this.client.scratch.write('copy.tfstate', stored);
+    return { mirror, place: { dataDirectory: await backend.open(), stateFile } };
   }
 
   #toTrial(result: Result, file: string, text: string, request: PlanRequest): Trial {

@@ -4,6 +4,8 @@ import type { Invocation } from './invocation.js';
 import type { Origin } from './origin.js';
 
 const READS_VARIABLES = ['plan', 'apply', 'destroy', 'refresh', 'import', 'heal check', 'heal fix'];
+// The key to an encrypted state may come from a variable.
+const OPENS_STATE = /^(?:apply|show|state .*|force-unlock|(?:un)?taint|heal (?:undo|push-state))$/;
 const TAKES_STATE_FILE = ['plan', 'apply', 'destroy', 'refresh', 'import', 'state rm', 'state show'];
 const TAKES_TARGETS = ['plan', 'apply', 'destroy', 'heal check'];
 
@@ -13,6 +15,7 @@ export interface RunSetting {
   origin: Origin;
   /** The names of the root module's variables. */
   variables: readonly string[];
+  mayEncryptState?: () => boolean;
 }
 
 /**
@@ -28,7 +31,8 @@ export function printCommand([program = '', ...args]: Command, setting: RunSetti
   const [subcommand, rest] = [args.slice(0, length), args.slice(length)];
   const name = subcommand.join(' ');
   const hasPlanFile = name === 'apply' && rest.some((word) => !word.startsWith('-'));
-  const readsVariables = READS_VARIABLES.includes(name) && !hasPlanFile;
+  const readsVariables =
+    (READS_VARIABLES.includes(name) && !hasPlanFile) || (OPENS_STATE.test(name) && setting.mayEncryptState?.());
   const hasTargets = rest.some((word) => word.startsWith('-target'));
 
   const environment: Record<string, Word | undefined> = {

@@ -1,9 +1,8 @@
 import { copyFileSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quoteHcl } from '../support/address.js';
-import type { Client, Place } from './client.js';
+import type { Client } from './client.js';
 import { temporaryName } from './leftovers.js';
-import type { StateDraft } from './state.js';
 
 /**
  * A local backend in the scratch folder, for plans against a copy of state. Such a plan names this backend, which goes
@@ -22,10 +21,17 @@ export class PrivateBackend {
     return { [`~${temporaryName('state_override.tf')}`]: this.#block };
   }
 
-  async load(copy: StateDraft): Promise<Place> {
+  /** Where it keeps the state of the run's workspace. */
+  get stateFile(): string {
+    const { workspace } = this.client.origin;
+    return join(this.#home, ...(workspace === 'default' ? ['state'] : ['workspaces', workspace, 'terraform.tfstate']));
+  }
+
+  /** Resolves with the data directory that selects it. */
+  async open(): Promise<string> {
     const dataDirectory = join(this.#home, 'data');
     await (this.#initialised ??= this.#initialise(dataDirectory));
-    return { dataDirectory, stateFile: this.client.scratch.write('copy.tfstate', copy.toNextVersion()) };
+    return dataDirectory;
   }
 
   /** In a folder of the backend alone: beside the configuration, `init` would drop a provider that only state needs. */

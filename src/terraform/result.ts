@@ -1,6 +1,6 @@
 import { type Diagnostic, mentions } from '../diagnostics/diagnostic.js';
 import { readOutput } from '../diagnostics/read.js';
-import { CRASH, EXPIRED_TOKEN, findVeto, LOCK_NOT_RELEASED, type Veto } from '../diagnostics/vetoes.js';
+import { CRASH, EXPIRED_TOKEN, findVeto, type Veto } from '../diagnostics/vetoes.js';
 import type { Invocation } from './invocation.js';
 import { type Origin, usesRemoteRuns } from './origin.js';
 import type { Run, RunTimes } from './run.js';
@@ -67,8 +67,7 @@ export class RunResult implements Result {
   }
 
   get veto(): Veto | undefined {
-    const mayBeLocked = this.errors.some((error) => findVeto([error]) === LOCK_NOT_RELEASED);
-    return findUnsavedState(this.where.invocation, { mayBeLocked }) ?? this.vetoAmong(this.errors);
+    return findUnsavedState(this.where.invocation) ?? this.vetoAmong(this.errors);
   }
 
   vetoAmong(errors: readonly Diagnostic[]): Veto | undefined {

@@ -28,6 +28,7 @@ interface StoredResource {
 interface StoredState {
   version: number;
   terraform_version?: string;
+  encryption_version?: string;
   serial: number;
   lineage: string;
   outputs?: Record<string, { value: unknown; sensitive?: boolean }>;
@@ -93,6 +94,11 @@ export class State {
   /** `state pull` writes its own version here, whichever wrote the state. */
   get terraformVersion(): string | undefined {
     return this.document.terraform_version;
+  }
+
+  /** Of a file that OpenTofu has encrypted, only the serial and the lineage can be read. */
+  get isEncrypted(): boolean {
+    return this.document.encryption_version !== undefined;
   }
 
   get instances(): Instance[] {

@@ -6,6 +6,7 @@ import type { Command } from '../support/shell.js';
 import { findChangedFile } from './changed-files.js';
 import type { Client } from './client.js';
 import { Dependencies } from './dependencies.js';
+import { mayEncryptState } from './encryption.js';
 import { isMirrorFaithful } from './mirror.js';
 import { findNamesakes } from './namesakes.js';
 import type { Origin } from './origin.js';
@@ -117,6 +118,10 @@ export class WorkingDirectory {
     return this.sources.mentions(/\b(?:pre|post)condition\b|\b(?:assert|validation)\b/);
   }
 
+  mayEncryptState(): boolean {
+    return mayEncryptState(this.sources);
+  }
+
   marksValuesElsewhere(): boolean {
     return this.sources.marksValuesElsewhere();
   }
@@ -124,7 +129,13 @@ export class WorkingDirectory {
   print(command: Command): string {
     const { binary, invocation, origin } = this.client;
     const variables = this.sources.blocks('', 'variable').flatMap(({ labels }) => labels);
-    return printCommand(command, { binary, invocation, origin, variables });
+    return printCommand(command, {
+      binary,
+      invocation,
+      origin,
+      variables,
+      mayEncryptState: () => this.mayEncryptState(),
+    });
   }
 
   get #planPath(): string {

@@ -20,7 +20,7 @@ test("heals another agent's saved plan by an edit of state, and undoes that edit
   expect(lineage).toBe(JSON.parse(before).lineage);
   expect(resources).toMatchObject([{ instances: [{ attributes: { skip_service_principal_aad_check: true } }] }]);
 
-  exited(await bed.tf(['heal', 'undo'], agent), 0);
+  exited(await bed.tf(['heal', 'undo', '--yes'], agent), 0);
   expect([await backend.addresses(), await backend.lock(), backend.proxy.refused]).toEqual([[], undefined, []]);
   expect(bed.azure.assignments).toHaveLength(1);
 });

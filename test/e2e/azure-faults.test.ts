@@ -26,7 +26,7 @@ test.for(['provider-not-registered', 'soft-deleted'])(
     const { child, finished } = bed.spawn(TF, args);
     bed.azure.intercept(write, () => (child.kill('SIGKILL'), 'drop'));
     expect((await finished).signal).toBe('SIGKILL');
-    expect(exited(await bed.tf(['heal', 'undo']), 0).stderr).toContain('Cannot');
+    expect(exited(await bed.tf(['heal', 'undo', '--yes']), 0).stderr).toContain('Cannot');
     expect(bed.state()).toEqual({});
   },
 );

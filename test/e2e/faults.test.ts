@@ -37,7 +37,7 @@ test.for(['before', 'after'])(
     expect(exited(await bed.tf(['heal', 'history']), 0).stdout).toContain('HALF DONE');
     expect(exited(await bed.tf(['plan', '-var=unknown=1']), 1).stderr).toContain('left a repair half done');
 
-    exited(await bed.tf(['heal', 'undo']), 0);
+    exited(await bed.tf(['heal', 'undo', '--yes']), 0);
     expect(idsOf(bed)).toEqual([duplicate.id]);
     expect(exited(await bed.tf(['heal', 'history']), 0).stdout).not.toContain('HALF DONE');
   },
@@ -70,12 +70,12 @@ test('when the restore fails too, a report file undoes it from another machine',
     /Not undone .*403[^]*az role assignment create/,
   );
   const elsewhere = { env: { TF_HEAL_DIR: bed.path('../other-journal') } };
-  exited(await bed.tf(['heal', 'undo', 'report.json'], elsewhere), 1);
+  exited(await bed.tf(['heal', 'undo', 'report.json', '--yes'], elsewhere), 1);
   lift();
   exited(await bed.tf(['heal', 'undo', 'report.json', '--dry-run'], elsewhere), 0);
   exited(await bed.tf(['heal', 'undo', 'report.json', '--heal=dry-run'], elsewhere), 0);
   expect(idsOf(bed)).toEqual([]);
-  exited(await bed.tf(['heal', 'undo', 'report.json'], elsewhere), 0);
+  exited(await bed.tf(['heal', 'undo', 'report.json', '--yes'], elsewhere), 0);
   expect(idsOf(bed)).toEqual([duplicate.id]);
 });
 
@@ -87,7 +87,7 @@ test('killed around state rm: undo restores the entries, and keeps what was appl
     bed.write({ [`${when}.tf`]: `resource "terraform_data" "${when}" {}\n` });
     await bed.arrange(['apply', '-auto-approve', `-target=terraform_data.${when}`]);
     expect(Object.keys(bed.state())).toHaveLength(when === 'before' ? 4 : 3);
-    exited(await bed.tf(['heal', 'undo']), 0);
+    exited(await bed.tf(['heal', 'undo', '--yes']), 0);
     expect(bed.state()).toMatchObject({ ...before, [`terraform_data.${when}`]: {} });
   }
   const { id } = bed.journal()[0];
@@ -105,7 +105,7 @@ test('killed while it plans an import, and around the push of an import and a pa
 
   expect((await bed.tf(args, killAt(bed, '"state push"*', 'after'))).signal).toBe('SIGKILL');
   expect(Object.keys(bed.state())).toHaveLength(1);
-  exited(await bed.tf(['heal', 'undo']), 0);
+  exited(await bed.tf(['heal', 'undo', '--yes']), 0);
   expect([bed.state(), bed.azure.assignments.length]).toEqual([{}, 1]);
 });
 
@@ -148,7 +148,7 @@ test('a PIM removal is granted again after a failed create, a lost answer and a 
   whenRemoving(() => (child.kill('SIGKILL'), 'drop'));
   await finished;
   expect(bed.azure.schedules).toEqual([]);
-  exited(await bed.tf(['heal', 'undo']), 0);
+  exited(await bed.tf(['heal', 'undo', '--yes']), 0);
   expectScheduleBack();
 });
 
@@ -187,7 +187,7 @@ test('undoes the rest of a record that has a change of a newer kind, and keeps t
     [`../journal/runs/${record.id}.json`]: JSON.stringify({ ...record, changes: [...record.changes, newer] }),
   });
   expect(exited(await bed.tf(['heal', 'history']), 0).stdout).toContain('Do something new');
-  expect(exited(await bed.tf(['heal', 'undo']), 1).stderr).toContain('"new-kind" needs a newer tf');
+  expect(exited(await bed.tf(['heal', 'undo', '--yes']), 1).stderr).toContain('"new-kind" needs a newer tf');
   expect(bed.state()).toEqual({});
   expect(bed.journal()[0].changes[1]).toEqual(newer);
 });

@@ -67,7 +67,7 @@ test('adopts over a value on a yes, and undo does not claim to take that back', 
   await terminal.see('tags.owner: "others" -> "us"');
   await terminal.answer('Apply this plan?', 'y');
   exited(await terminal.finished, 0);
-  const { stderr } = exited(await bed.tf(['heal', 'undo']), 0);
+  const { stderr } = exited(await bed.tf(['heal', 'undo', '--yes']), 0);
   expect(stderr).toMatch(/Cannot +Undo does not take back the update of tags/);
   expect(stderr).not.toContain('The run is undone');
   expect([bed.azure.resource(id).tags, bed.state()]).toEqual([{ owner: 'us' }, {}]);

@@ -3,11 +3,10 @@ import stateLocked from '../../playbooks/state-locked.js';
 import stateNotSaved from '../../playbooks/state-not-saved.js';
 import { toDiagnostic } from '../../src/diagnostics/diagnostic.js';
 import { EARLIER_UNSAVED_STATE, findVeto } from '../../src/diagnostics/vetoes.js';
-import { State } from '../../src/terraform/state.js';
 import { A, B, failing, runHeal } from '../support/engine.js';
 import { LOCKED, toState } from '../support/fake-terraform.js';
 
-const LOST = ['Failed to save state: refused 1a2b', 'Error releasing the state lock'];
+const LOST = ['Failed to save state: refused 1a2b', 'Error releasing the state lock: response code 403'];
 const OWN = { id: 'own', who: 'me@here', since: 1500 };
 
 /** The first call of `method` ends in an outage: what it did is in the file alone, and its lock is still held. */
@@ -19,8 +18,7 @@ function outage({ method = 'runCommand', beside = [], veto, then, ...options } =
       terraform[method] = real;
       const [resources, serial] = [structuredClone(terraform.resources), terraform.serial];
       const result = await real(...args);
-      const document = JSON.parse(toState(terraform.resources, { serial: serial + 1 }).text);
-      backend.unsaved = new State(JSON.stringify({ ...document, terraform_version: '1.15.5' }));
+      backend.unsaved = toState(terraform.resources, { serial: serial + 1 });
       Object.assign(terraform, { resources, serial });
       backend.lock = OWN;
       then?.(world);
@@ -31,7 +29,7 @@ function outage({ method = 'runCommand', beside = [], veto, then, ...options } =
   return runHeal({ config: { [A]: { size: 1 } }, playbooks: [stateNotSaved], before, ...options });
 }
 
-const SAVED = ['journal', 'unlock own', 'journal', 'push', 'move file'];
+const SAVED = ['journal', 'push', 'unlock own', 'move file'];
 
 test('journals each change, saves state, and finds nothing left to do', async () => {
   const { end, steps, terraform } = await outage({ beside: ['refused 3c4d'] });
@@ -59,7 +57,7 @@ test('state is saved beside an unknown error, and the run still fails', async ()
 
 test('an import that only the file holds counts as made', async () => {
   const { end, statuses } = await outage({ ...failing('exists'), method: 'apply', remote: { [A]: { size: 1 } } });
-  expect([end, statuses]).toEqual(['healed', ['done', 'done', 'done']]);
+  expect([end, statuses]).toEqual(['healed', ['done', 'done']]);
 });
 
 test.for([
@@ -78,19 +76,26 @@ test.for([
   expect([record.stop.reason, ...record.stop.details].join()).toContain(words);
 });
 
-test('a writer who gets in after the release is not overwritten, and no push is advised', async () => {
+test('a writer who gets in after the check is not overwritten, and no push is advised', async () => {
   const onEvent = ({ type, changes }, { terraform }) => {
     if (type === 'changing' && changes[0].action.kind === 'push-state') terraform.serial++;
   };
   const { end, steps, record } = await outage({ onEvent });
-  expect([end, steps, record.stop.commands]).toEqual(['state-not-saved', SAVED.slice(0, 3), ['terraform state pull']]);
+  expect([end, steps, record.stop.commands]).toEqual(['state-not-saved', ['journal'], ['terraform state pull']]);
 });
 
-test('a push that keeps failing leaves the file, and the commands that remain', async () => {
+test('a push that keeps failing leaves the file and the lock', async () => {
   const then = ({ terraform }) => (terraform.pushState = () => Promise.reject(new Error('403')));
   const { end, steps, record } = await outage({ then });
-  expect([end, steps]).toEqual(['state-not-saved', SAVED.slice(0, 3)]);
-  expect(record.stop.commands).toEqual(['terraform state push errored.tfstate', expect.stringMatching(/^mv /)]);
+  expect([end, steps]).toEqual(['state-not-saved', ['journal']]);
+  expect(record.stop.commands).toEqual(['tf heal push-state --lock-id=own']);
+});
+
+test('a release that keeps failing says that state is saved', async () => {
+  const then = ({ backend }) => (backend.unlock = () => Promise.reject(new Error('403')));
+  const { end, steps, record } = await outage({ then });
+  expect([end, steps]).toEqual(['state-not-saved', ['journal', 'push']]);
+  expect(record.stop.details[0]).toContain('state is saved, but the lock is still held');
 });
 
 test.for([

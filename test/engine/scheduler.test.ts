@@ -179,3 +179,9 @@ test('plan keeps a first step for review, and does not apply it', async () => {
   const { end, applies, terraform } = await runHeal({ ...twoSteps, command: 'plan' });
   expect([end, applies, terraform.kept]).toMatchObject(['two-applies', [], [{ changes: `update ${A}` }]]);
 });
+
+test('where state is encrypted, plan keeps no first step unasked, since a plan file holds state decrypted', async () => {
+  const directory = { mayEncryptState: () => true };
+  const { record, terraform } = await runHeal({ ...twoSteps, command: 'plan', directory });
+  expect([terraform.kept, record.stop.commands]).toEqual([[], [`terraform apply -target=${A}`, 'tf plan']]);
+});

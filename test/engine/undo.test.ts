@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { A, B, failing, orphaned, runHeal } from '../support/engine.js';
-import { ORIGIN } from '../support/fake-terraform.js';
+import { writeDurably } from '../../src/support/files.js';
+import { A, B, failing, openWorld, orphaned, runHeal } from '../support/engine.js';
+import { ORIGIN, toState } from '../support/fake-terraform.js';
+import { FORBIDDEN, found } from '../support/playbook-tester.js';
 
 const UNDO = 'undo delete-role-assignment';
 const forgottenInVain = (error, change = () => {}) => ({
@@ -65,9 +67,40 @@ test.for([
     ({ directory }) => (directory.origin = { ...ORIGIN, backend: { type: 'http', settings: {} } }),
     'not the state',
   ],
+  ['beside unsaved state', 'strange', ({ directory }) => (directory.findUnsavedState = () => ({})), 'errored.tfstate'],
   ['without its backup', 'strange', ({ home }) => rmSync(join(home, 'backups'), { recursive: true }), 'backup'],
 ])('state is not put back %s, and the record says why', async ([, error, change, problem]) => {
   const { steps, record } = await runHeal(forgottenInVain(error, change));
   expect(steps).not.toContain('push');
   expect(record.changes).toMatchObject([{ status: 'done', problem: expect.stringContaining(problem) }]);
+});
+
+/** Undoes a patch of A's size from 5 to 0 in an earlier run, whose record is from before `serial` unless given one. */
+async function undoPatch(state, { serial, createdAt } = {}) {
+  const azure = { reader: async () => ({ resource: async () => found({ createdAt }), list: async () => FORBIDDEN }) };
+  const { engine, terraform, journal } = openWorld({ state, azure });
+  const action = { kind: 'patch-state', address: THING, id: ID, attribute: 'size', value: 0 };
+  const change = { action, status: 'done', at: '2026-01-01T00:00:00Z', backup: '1.tfstate' };
+  writeDurably(journal.store.backupPath('earlier', '1.tfstate'), toState({ [THING]: { id: ID, size: 5 } }).text);
+  const [{ result }] = await engine.undo.putBack({ id: 'earlier', serial }, [change]);
+  return [result, change.status, ...Object.values(terraform.resources).map(({ size }) => size)];
+}
+
+const ID = '/subscriptions/00000000-0000-0000-0000-000000000001/resourceGroups/rg';
+const [THING, MOVED] = ['azurerm_thing.a', 'azurerm_thing.b'];
+const patched = (address, id = ID) => ({ [address]: { id, size: 0 } });
+
+test.for([
+  ['in a state that nobody has written since', patched(THING), { serial: 1 }, ['undone', 'undone', 5]],
+  ['on an object that has moved', patched(MOVED), { createdAt: '2025-01-01T00:00:00Z' }, ['undone', 'undone', 5]],
+  [
+    'on a later object with the same id',
+    patched(THING),
+    { createdAt: '2026-02-01T00:00:00Z' },
+    ['superseded', 'superseded', 0],
+  ],
+  ['on an object of unknown age', patched(THING), {}, ['left', 'done', 0]],
+  ['on another object with the same value', patched(THING, '/other'), {}, ['superseded', 'superseded', 0]],
+])('the undo of a patch %s', async ([, state, options, expected]) => {
+  expect(await undoPatch(state, options)).toEqual(expected);
 });

@@ -11,13 +11,16 @@ const saving = (cause, name = 'Terraform') =>
   });
 const releasing = (cause) =>
   printError(undefined, 'Error releasing the state lock', { detail: `Error message: ${cause}` });
-const [SAVING, RELEASING, SNAPSHOT] = [saving('403'), releasing('403'), printError(undefined, 'HTTP error: 403')];
+const [SAVING, RELEASING, SNAPSHOT] = [
+  saving('403'),
+  releasing('Unexpected HTTP response code 403'),
+  printError(undefined, 'HTTP error: 403'),
+];
 
 const [A, B] = ['a.a', 'a.b'];
 const state = (serial, objects, lineage = 'first') => {
   const resources = Object.fromEntries(Object.entries(objects).map(([address, id]) => [address, { id }]));
-  const made = toState(resources, { serial, lineage });
-  return Object.defineProperty(made, 'terraformVersion', { value: '1.15.5' });
+  return toState(resources, { serial, lineage });
 };
 const OWN = { id: 'own', who: 'me@here', since: 1500 };
 
@@ -33,7 +36,8 @@ function given({ printed = SAVING, current = state(5, { [A]: 'a' }), serial = 6,
     },
     backend: {
       look: async () => found({ state: current, lock }),
-      readUnsavedState: () => unsaved,
+      readUnsavedState: async () => (printed.includes('Failed to save') ? unsaved : undefined),
+      mayRetry: false,
       isThisUser: (who) => who === 'me@here',
       ...backend,
     },
@@ -42,9 +46,17 @@ function given({ printed = SAVING, current = state(5, { [A]: 'a' }), serial = 6,
 
 const push = { kind: 'push-state', over: { lineage: 'first', serial: 5 } };
 const release = { kind: 'release-lock', id: 'own' };
+const pushLocked = { ...push, lock: 'own' };
 const printed = SAVING + RELEASING;
 const waitedOut = { hasWaitedOut: () => true };
-const notOwn = (more) => ({ ...given({ printed, lock: OWN, run: waitedOut, ...more }), refusal: "to be this run's" });
+const notOwn = (more) => ({
+  ...given({ printed, lock: OWN, run: waitedOut, ...more }),
+  refusal: "to be this run's",
+  also: { commands: [['tf', 'heal', 'push-state']] },
+});
+const AZURE = { type: 'azurerm', blob: {}, mayRetry: true };
+const after = (cause, backend) => ({ printed: SAVING + releasing(cause), backend });
+const own = (more) => ({ ...given({ lock: OWN, ...more }), actions: [pushLocked] });
 
 testPlaybook('state-not-saved', {
   matches: {
@@ -60,7 +72,10 @@ testPlaybook('state-not-saved', {
   },
   verdicts: {
     'pushes the next serial': { ...given(), actions: [push], also: { cannotBeListed: true } },
-    'releases its own lock first': { ...given({ printed, lock: OWN }), actions: [release, push] },
+    'pushes under its own lock, whose one release was refused': own({ printed }),
+    'or never sent': own(after('giving up after 1 attempt(s): dial tcp 127.0.0.1:1: connect: connection refused')),
+    'on azurerm, where the lock could not be read': own(after('failed to retrieve lock info: 504', AZURE)),
+    'or its metadata not cleared': own(after('failed to delete lock info from metadata: EOF', AZURE)),
     'releases a lock alone': { ...given({ printed: RELEASING, lock: OWN }), actions: [release] },
     'goes on where the release had worked': { ...given({ printed: RELEASING }), actions: [] },
     'only moves a file that was saved after all': {
@@ -70,7 +85,7 @@ testPlaybook('state-not-saved', {
     'pushes into an empty backend': { ...given({ current: state(1, {}, 'new') }), actions: ['push-state'] },
     'counts failed snapshots': { ...given({ printed: SNAPSHOT + SNAPSHOT + SAVING, serial: 8 }), actions: [push] },
     "counts OpenTofu's extra serial": { ...given({ printed: saving('403', 'OpenTofu'), serial: 7 }), actions: [push] },
-    'trusts its own lock over a gap': { ...given({ printed, lock: OWN, serial: 9 }), actions: [release, push] },
+    'trusts its own lock over a gap': { ...given({ printed, lock: OWN, serial: 9 }), actions: [pushLocked] },
     'trusts the plan file over a gap': { ...given({ plannedFrom: state(5, {}), serial: 9 }), actions: [push] },
     'sees through a move': { ...given({ current: state(5, { 'a.old': 'a' }) }), actions: [push] },
 
@@ -81,12 +96,12 @@ testPlaybook('state-not-saved', {
     'a writer who took no lock': {
       ...given({ printed, lock: OWN, serial: 9, current: state(5, { [A]: 'a', [B]: 'theirs' }) }),
       refusal: `an object at ${B}`,
+      also: { commands: [['terraform', 'state', 'pull']], next: expect.stringContaining('Stop any queued run') },
     },
     'a writer who removed one': { ...given({ current: state(5, {}) }), refusal: `lacks ${A}` },
     'another lineage': { ...given({ current: state(1, { [A]: 'a' }, 'other') }), refusal: 'another lineage' },
     'another state': { ...given({ isElsewhere: true }), refusal: 'another state', also: { commands: [] } },
     'no file': { ...given({ backend: { readUnsavedState() {} } }), refusal: 'left no errored.tfstate' },
-    'an encrypted file': { ...given({ backend: { readUnsavedState: () => ({ state: {} }) } }), refusal: 'encrypted' },
 
     'waits for the backend': { ...given({ backend: { look: async () => FORBIDDEN } }), actions: ['wait'] },
     'gives up on it': { ...given({ backend: { look: async () => FORBIDDEN }, run: waitedOut }), refusal: 'not answer' },
@@ -95,6 +110,13 @@ testPlaybook('state-not-saved', {
     'a lock after a release that found another': notOwn({
       printed: SAVING + releasing('lock id "a" does not match existing lock'),
     }),
+    'a lock after a release whose answer was lost': notOwn(after('Unexpected HTTP response code 504')),
+    'or whose connection broke': notOwn(after('read tcp 127.0.0.1:1: connection reset by peer')),
+    'a refusal that may follow a try that landed': notOwn({ backend: { mayRetry: true } }),
+    'on azurerm, a release that was sent': notOwn(after('executing request: unexpected status 403', AZURE)),
+    'or a lease that was lost': notOwn(
+      after('failed to retrieve lock info: 412 LeaseIdMismatchWithBlobOperation', AZURE),
+    ),
     'an older lock': notOwn({ lock: { ...OWN, since: 999 } }),
     'the lock of a run that queued': notOwn({ lock: { ...OWN, since: 2001 } }),
     'a run that printed no work': notOwn({ times: { startedAt: 1000 } }),

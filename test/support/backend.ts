@@ -9,11 +9,15 @@ export async function useHttpBackend(bed) {
     lock: undefined,
     refusesWrites: false,
     releasesOnRefusal: false,
+    /** Called with each request's method. It may return a status to answer with. */
+    intercept: () => undefined,
     addresses: () => (JSON.parse(backend.state || '{}').resources ?? []).map(({ type, name }) => `${type}.${name}`),
   };
   const server = createServer(async (request, response) => {
     const body = await text(request);
     const reply = (status, content = '') => response.writeHead(status).end(content);
+    const status = backend.intercept(request.method);
+    if (status) return reply(status);
     if (request.method === 'LOCK' && backend.lock) {
       reply(423, backend.lock);
       if (backend.releasesOnRefusal) backend.lock = undefined;

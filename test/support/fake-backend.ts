@@ -1,6 +1,7 @@
 /** The engine's `backend` port. A test sets `lock`, `unsaved` and `isDown`. */
 export class FakeBackend {
   type = 'http';
+  mayRetry = false;
   isDown = false;
 
   constructor(terraform, log) {
@@ -12,8 +13,13 @@ export class FakeBackend {
     return { status: 'found', value: { state: await this.terraform.pullState(), lock: this.lock } };
   }
 
-  readUnsavedState() {
+  async readUnsavedState() {
     return this.unsaved && { path: '/work/errored.tfstate', state: this.unsaved };
+  }
+
+  async pushHoldingLock(draft, lockId) {
+    if (this.lock && this.lock.id !== lockId) throw new Error('state is locked');
+    await this.terraform.pushState(draft);
   }
 
   moveUnsavedState() {

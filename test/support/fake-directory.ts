@@ -36,6 +36,7 @@ export const fakeDirectory = (terraform) => ({
   blockOf: withoutKeys,
   isMirrorFaithful: () => true,
   hasConditions: () => false,
+  mayEncryptState: () => false,
   marksValuesElsewhere: () => false,
   print: (command) => command.join(' '),
 });

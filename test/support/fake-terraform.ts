@@ -61,6 +61,14 @@ export class FakeTerraform {
     this.#store(new State(draft.toNextVersion()));
   }
 
+  async encrypt(state) {
+    return state.toBytes();
+  }
+
+  async decrypt(stored) {
+    return stored;
+  }
+
   async removeFromState(addresses) {
     this.log.push(`state rm ${addresses.join(' ')}`);
     for (const address of addresses) delete this.resources[address];

@@ -1,7 +1,9 @@
 import type { Settings } from '../../engine/settings.js';
+import { UserError } from '../../support/errors.js';
 import { findBinary, withDepth } from '../../terraform/binary.js';
 import { type CommandLine, type HealableCommand, readCommandLine } from '../../terraform/command-line.js';
 import { Interrupts } from '../../terraform/interrupts.js';
+import { Invocation } from '../../terraform/invocation.js';
 import { readOrigin } from '../../terraform/origin.js';
 import type { Launch } from '../launch.js';
 
@@ -31,6 +33,14 @@ export function launchFor(
     interrupts: new Interrupts(settings.deadline),
     settings,
   };
+}
+
+/** For a command that makes no plan. OpenTofu may need variables all the same, for the key to an encrypted state. */
+export function requireVariablesOnly(launch: Launch): Launch {
+  const given = new Invocation(launch.line, {});
+  const other = given.findFlagBeyond(['var', 'var-file', 'no-color']) ?? given.positionals[0];
+  if (other) throw new UserError(`unexpected argument ${other}. Of terraform's flags, this takes -var and -var-file.`);
+  return launch;
 }
 
 export function printJson(value: unknown): void {

@@ -95,9 +95,21 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
     .description('put back what a run changed')
     .argument('[run]', 'a run id or a report file; by default the latest run here that changed something')
     .option('--dry-run', 'only say what would be undone')
-    .option('--yes', 'do not ask at a terminal')
-    .action((name: string | undefined, options: { dryRun?: boolean; yes?: boolean }) =>
-      run(async (context) => (await import('./undo.js')).undo(context, name, options), 'unused'),
+    .option('--yes', 'do not ask; needed where there is no terminal')
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action((_, options: { dryRun?: boolean; yes?: boolean }, { args }: Command) =>
+      run(async (context) => (await import('./undo.js')).undo(context, args, options), 'unused'),
+    );
+  program
+    .command('push-state')
+    .description("save this directory's errored.tfstate to the backend, and move it to the backups")
+    .option('--lock-id <id>', 'the lock of the run that left the file: write under it, and then release it')
+    .option('--yes', 'do not ask about objects that only the backend has')
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action((options: { lockId?: string; yes?: boolean }, { args }: Command) =>
+      run(async (context) => (await import('./push-state.js')).pushState(context, args, options), 'unused'),
     );
   program
     .command('doctor')

@@ -1,33 +1,32 @@
 import { existsSync } from 'node:fs';
-import { type Change, isKnown, type RunRecord } from '../../journal/record.js';
+import { addressOf, canBeUndone, kindOf } from '../../actions/index.js';
+import type { Engine } from '../../engine/assemble.js';
+import { relocate, undoCommand, type UndoOutcome } from '../../engine/undo.js';
+import { isKnown, type RunRecord } from '../../journal/record.js';
 import { isInEffect, isRunning } from '../../journal/store.js';
-import { type Action, canBeUndone, kindOf } from '../../actions/index.js';
+import type { Page } from '../../report/text.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { isSamePath } from '../../support/paths.js';
 import { unique } from '../../support/values.js';
 import { toDirectory } from '../../terraform/command-line.js';
 import { openEngine } from '../healing.js';
 import { toUnitDirectory } from '../settings/locate.js';
-import { type Context, launchFor } from './context.js';
+import { type Context, launchFor, requireVariablesOnly } from './context.js';
 import { findRuns } from './history.js';
 
-const SUPERSEDED = 'it is so already, or a later apply has taken its place.';
+const SUPERSEDED = 'it is so already, or a later apply has taken its place';
 
-export async function undo(
-  context: Context,
-  name: string | undefined,
-  { dryRun = false, yes = false },
-): Promise<number> {
+/** `args` are the run, if one is named, and any of terraform's flags for variables. */
+export async function undo(context: Context, args: string[], { dryRun = false, yes = false }): Promise<number> {
+  const nameAt = args.findIndex((word, at) => !word.startsWith('-') && !/^--?var(?:-file)?$/.test(args[at - 1] ?? ''));
+  const name = args[nameAt];
   const record = chooseRun(context, name);
   // A report from another machine names a directory that is not here; the state's lineage tells whether this is the same stack.
-  const launch = launchFor(
-    context,
-    'plan',
-    [],
-    existsSync(record.directory) ? [`-chdir=${record.directory}`] : undefined,
-  );
-  if (record.workspace !== 'default' || existsSync(`${launch.line.dataDirectory}/environment`))
-    launch.origin.workspace = launch.env.TF_WORKSPACE = record.workspace;
+  const globals = existsSync(record.directory) ? [`-chdir=${record.directory}`] : undefined;
+  const variables = args.filter((_, at) => at !== nameAt);
+  const launch = requireVariablesOnly(launchFor(context, 'plan', variables, globals));
+  const selected = launch.origin.workspace;
+  if (record.workspace !== selected) launch.origin.workspace = launch.env.TF_WORKSPACE = record.workspace;
   const { engine, terminal } = await openEngine(launch);
   const { page } = terminal;
   const inEffect = record.changes.filter(isInEffect);
@@ -36,28 +35,16 @@ export async function undo(
     open.filter(({ action }) => canBeUndone(action)),
     open.filter(({ action }) => !canBeUndone(action)),
   ];
-  // From the action itself: a report's summary is only text, and need not say what its action does.
-  const describe = (changes: typeof open) => changes.map(({ action }) => describeReverse(action));
 
-  page.heading(
-    inEffect.length ? `Run ${record.id}, in ${launch.line.directory}` : `Run ${record.id} has nothing left to undo.`,
-  );
+  const where = `in ${launch.line.directory}, workspace ${record.workspace}`;
+  page.heading(inEffect.length ? `Run ${record.id}, ${where}` : `Run ${record.id} has nothing left to undo.`);
+  if (possible.length && record.workspace !== selected)
+    page.field('Note', [
+      `The selected workspace is ${selected}. This acts on ${record.workspace}, which the run changed.`,
+    ]);
   const isDry = dryRun || context.settings.mode === 'dry-run';
-  const willAsk = engine.prompter && !yes;
-  const printResults = (changes: Change[], [done, failed]: [string, string]) => {
-    const having = (wanted: Change['status']) => changes.filter(({ status, problem }) => status === wanted && !problem);
-    page.field(done, describe(having('undone')));
-    page.field(
-      'No need',
-      describe(having('superseded')).map((text) => `${text}: ${SUPERSEDED}`),
-    );
-    const problems = changes.flatMap(({ action, problem }) =>
-      problem ? `${describeReverse(action)}: ${problem}` : [],
-    );
-    page.field(failed, engine.person.mask(problems));
-  };
-  if (isDry || willAsk) printResults(await engine.undo.preview(record, possible), ['To do', 'Will fail']);
-  else page.field('To do', describe(possible));
+  const foreseen = isDry || !yes ? await engine.undo.preview(record, possible) : undefined;
+  if (foreseen) printOutcomes(page, engine, foreseen, ['To do', 'Will fail']);
   const stays = [
     ...lasting.map(
       ({ action }) => `${kindOf(action).describe(action)}: this stays, since others may rely on it by now.`,
@@ -72,29 +59,58 @@ export async function undo(
   );
   if (isDry) return 0;
   if (possible.length === 0) return newer.length ? 1 : 0;
-  if (willAsk && !(await engine.prompter?.confirm('Undo it?', engine.cancellation.signal))) return 1;
+  if (!yes && !engine.prompter) {
+    page.heading('Nothing was undone: there is no terminal to ask at. To go ahead, add --yes.', 'red');
+    page.commands('', [engine.directory.print(undoCommand(name ?? record.id, false))]);
+    return 1;
+  }
+  if (!yes && !(await engine.prompter?.confirm('Undo it?', engine.cancellation.signal))) return 1;
 
-  await engine.undo.putBack(record, possible);
+  const outcomes = await engine.undo.putBack(record, possible);
   record.endedAt ??= new Date().toISOString();
-  const failed = possible.filter(({ problem }) => problem);
+  const isWhole = newer.length === 0 && outcomes.every(({ result }) => result === 'undone' || result === 'superseded');
+  const undone = outcomes.filter(({ result }) => result === 'undone').length;
   page.blank();
-  if (failed.length || newer.length) page.heading('Not all of it could be undone.', 'red');
-  else if (stays.length) page.heading('That is undone. What is listed above under "Cannot" stays.', 'yellow');
+  if (undone === 0) page.heading('Nothing was undone.', isWhole ? 'yellow' : 'red');
+  else if (!isWhole) page.heading('Not all of it could be undone.', 'red');
+  else if (undone < outcomes.length || stays.length)
+    page.heading('Only what is listed under "Done" is undone.', 'yellow');
   else page.heading("tf's own changes are undone.", 'green');
-  printResults(possible, ['Done', 'Not done']);
-  page.commands(
-    'By hand',
-    failed.flatMap((change) => change.undo),
-  );
+  printOutcomes(page, engine, outcomes, ['Done', 'Not done']);
   try {
     engine.journal.store.write(engine.person.mask(record));
   } catch (error) {
     page.heading(`The journal could not be brought up to date: ${messageOf(error)}`, 'yellow');
   }
-  return failed.length || newer.length ? 1 : 0;
+  return isWhole ? 0 : 1;
 }
 
-const describeReverse = (action: Action) => kindOf(action).describeUndo?.(action) ?? '';
+function printOutcomes(page: Page, engine: Engine, outcomes: UndoOutcome[], [done, failed]: [string, string]): void {
+  const having = (wanted: UndoOutcome['result']) => outcomes.filter(({ result }) => result === wanted);
+  const explain = (some: UndoOutcome[]) =>
+    engine.person.mask(some.map((outcome) => `${describe(outcome)}: ${outcome.why ?? SUPERSEDED}.`));
+  page.field(done, having('undone').map(describe));
+  page.field('No need', explain(having('superseded')));
+  page.field(failed, explain(having('failed')));
+  page.commands(
+    'By hand',
+    // An address in state may hold another object by now.
+    having('failed').flatMap(({ change }) => (kindOf(change.action).inAzure ? change.undo : [])),
+  );
+  page.field('Left', explain(having('left')));
+  const ifSame = having('left').flatMap((outcome) =>
+    outcome.address ? engine.announcer.printUndo(relocate(outcome)) : [],
+  );
+  page.field('By hand', ifSame.length ? ['Only if you know that it is still the same object:'] : []);
+  page.commands('', ifSame);
+}
+
+/** From the action itself: a report's summary is only text, and need not say what its action does. */
+function describe(outcome: UndoOutcome): string {
+  const [before, now] = [outcome.change.action, relocate(outcome)];
+  const hasMoved = addressOf(before) !== addressOf(now);
+  return `${kindOf(now).describeUndo?.(now) ?? ''}${hasMoved ? ` (moved from ${addressOf(before)})` : ''}`;
+}
 
 function chooseRun({ line }: Context, name: string | undefined): RunRecord {
   const { records } = findRuns(name);

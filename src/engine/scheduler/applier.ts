@@ -156,7 +156,7 @@ export class Applier {
 
   /** What an apply could not save is in its file, and the backend shows nothing of it. */
   async #readStateLeft(): Promise<State> {
-    return this.uses.backend.readUnsavedState()?.state ?? this.uses.views.state();
+    return (await this.uses.backend.readUnsavedState())?.state ?? this.uses.views.state();
   }
 
   #announce(plan: Plan, isStage: boolean): void {

@@ -52,9 +52,9 @@ export class BackendChanges {
     };
   }
 
-  async #keepTrying(work: () => Promise<void>, patience: number): Promise<void> {
+  async #keepTrying(work: () => Promise<unknown>, patience: number): Promise<void> {
     const { clock, cancellation } = this.uses;
-    let latest: Promise<void> | undefined;
+    let latest: Promise<unknown> | undefined;
     const hasEnded = () =>
       (latest = work()).then(
         () => true,

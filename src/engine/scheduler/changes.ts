@@ -1,6 +1,7 @@
 import { type Action, addressOf, kindOf } from '../../actions/index.js';
 import type { Task } from '../../actions/workbench.js';
 import { type AzureError, describeAzureError, valueOf } from '../../azure/lookup.js';
+import type { Backup } from '../../journal/journal.js';
 import type { Change } from '../../journal/record.js';
 import { Stop } from '../../support/stop.js';
 import { groupBy } from '../../support/values.js';
@@ -9,6 +10,7 @@ import type { SavedPlan } from '../../terraform/saved-plan.js';
 import type { State } from '../../terraform/state.js';
 import { stateChanged } from '../excess.js';
 import type { Uses } from '../parts.js';
+import { undoCommand } from '../undo.js';
 
 /** The only part that writes to state or Azure during a heal, and never before the journal has the change. */
 export class Changes {
@@ -32,20 +34,20 @@ export class Changes {
   /** Journals the changes and prints their undo. `plan` is the one that goes with them. */
   async intend(tasks: readonly Task[], plan?: Plan): Promise<Change[]> {
     if (tasks.length === 0) return [];
-    const { views, cancellation, journal, directory, person, forReview } = this.uses;
+    const { cancellation, journal, directory, person, forReview } = this.uses;
     const kinds = tasks.map(({ action }) => kindOf(action));
     // A lock is in the way of the plan itself. The engine of a second gate has no journal of its own to write that in.
     const onlyUnlocks = kinds.every(({ inBackend }) => inBackend && !inBackend.writesState);
     if (forReview && (forReview.after || !onlyUnlocks)) throw new Error('a plan for review changes nothing');
     const changes = await Promise.all(tasks.map((task) => this.#toChange(task, plan)));
     const state = kinds.some(({ inState, inBackend }) => inState ?? inBackend?.writesState)
-      ? await views.state()
+      ? await this.#backUp()
       : undefined;
     await cancellation.requireWanted();
-    const undo = directory.print(['tf', 'heal', 'undo', journal.record.id]);
+    const undo = directory.print(undoCommand(journal.record.id, person.isAtTerminal));
     journal.record.undo = undo;
     journal.intend(changes, state);
-    person.tell({ type: 'changing', undo, changes });
+    person.tell({ type: 'changing', undo: kinds.every(({ inBackend }) => inBackend) ? undefined : undo, changes });
     try {
       await cancellation.requireWanted();
     } catch (error) {
@@ -109,6 +111,12 @@ export class Changes {
       reason: 'State does not hold what tf expected after its edit.',
       next: 'Check the state, then run the command again.',
     });
+  }
+
+  async #backUp(): Promise<Backup> {
+    const { views, states } = this.uses;
+    const state = await views.state();
+    return { bytes: await states.encrypt(state), lineage: state.serial > 0 ? state.lineage : undefined };
   }
 
   async #toChange(task: Task, plan: Plan | undefined): Promise<Change> {

@@ -120,12 +120,15 @@ export class Scheduler {
 
   /** `plan` never applies, so where the repairs need a first step, it keeps that for review and stops. */
   async keepFirstStep(repairs: readonly Repair[]): Promise<void> {
-    const { settings, journal, invocation, planning } = this.uses;
+    const { settings, journal, invocation, planning, directory } = this.uses;
     for (const [{ inPlan }, tasks] of groupBy(toTasks(repairs), ({ action }) => kindOf(action))) {
       const step = await inPlan?.planFirstStep?.(tasks, this.#bench);
       if (!step) continue;
-      const path = settings.planOut ?? journal.store.backupPath(journal.record.id, 'first-step.tfplan');
-      planning.keepPlan(step, path);
+      // A plan file holds decrypted state, so where state is encrypted one is kept only on request.
+      const unasked = journal.store.backupPath(journal.record.id, 'first-step.tfplan');
+      const path = settings.planOut ?? (directory.mayEncryptState() ? undefined : unasked);
+      if (path) planning.keepPlan(step, path);
+      const targets = (step.request.targets ?? []).map((target) => `-target=${target}`);
       journal.save();
       throw new Stop({
         code: 'two-applies',
@@ -133,8 +136,8 @@ export class Scheduler {
         details: effectiveChanges(step.plan).map((change) => `first step: ${actionOf(change)} ${change.address}`),
         next: 'Review and apply the first step, then plan the rest.',
         commands: [
-          ['terraform', 'show', path],
-          ['terraform', 'apply', path],
+          ...(path ? [['terraform', 'show', path]] : []),
+          ['terraform', 'apply', ...(path ? [path] : targets)],
           ['tf', 'plan', ...invocation.pick('out')],
         ],
         needsApproval: true,

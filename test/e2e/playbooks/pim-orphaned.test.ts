@@ -53,7 +53,7 @@ test('under plan, edits state on an allow, and neither on auto nor without the l
   expect(Object.keys(bed.state())).toEqual([team('p2')]);
   expect(bed.azure.writes()).toEqual([]);
 
-  exited(await bed.tf(['heal', 'undo']), 0);
+  exited(await bed.tf(['heal', 'undo', '--yes']), 0);
   expect(Object.keys(bed.state())).toHaveLength(3);
 });
 

@@ -8,7 +8,7 @@ test('registers the namespace once for all that need it', async ({ bed }) => {
   exited(await bed.tf(AUTO), 0);
   expect(bed.azure.writes('tf')).toEqual([`POST ${bed.azure.subscription}/providers/Microsoft.Databricks/register`]);
   await requireCleanPlan(bed);
-  expect(exited(await bed.tf(['heal', 'undo']), 0).stderr).toMatch(/Cannot +Register Microsoft.Databricks/);
+  expect(exited(await bed.tf(['heal', 'undo', '--yes']), 0).stderr).toMatch(/Cannot +Register Microsoft.Databricks/);
 });
 
 test('leaves alone a registration that the configuration manages', async ({ bed }) => {

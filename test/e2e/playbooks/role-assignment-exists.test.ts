@@ -20,7 +20,7 @@ test.for([
   expect(bed.azure.writes()).toHaveLength(1);
   await requireCleanPlan(bed);
 
-  exited(await bed.tf(['heal', 'undo']), 0);
+  exited(await bed.tf(['heal', 'undo', '--yes']), 0);
   expect([bed.state(), bed.azure.assignments.length]).toEqual([{}, 3]);
 });
 

@@ -45,13 +45,103 @@ test('after an outage as an apply or a destroy ends, saves state, releases its l
   const [{ id, outcome, changes }] = bed.journal();
   expect([outcome, ...changes.map(({ action, status }) => `${action.kind} ${status}`)]).toEqual([
     'healed',
-    'release-lock done',
     'push-state done',
   ]);
   expect(bed.files(join('../journal/backups', id))).toEqual(['1.tfstate', 'errored-2.tfstate']);
 
   exited(await runThroughOutage(bed, ['destroy', '-auto-approve', '--heal=auto']), 0);
   expect([await backend.addresses(), await backend.lock(), bed.read('made')]).toEqual([[], undefined, 'x\ny\n']);
+});
+
+test('a queued run that gets the lock the moment it is free finds the state saved', async ({ bed }) => {
+  const backend = await arrange(bed, data('last', provisioner(`echo x >> ${bed.path('made')}; touch down`)));
+  const agent = await backend.checkout();
+  bed.env.ARM_SNAPSHOT = 'true';
+  backend.requests.length = 0;
+  let queued;
+  const hasReleased = () =>
+    backend.requests.some(({ headers, status }) => headers['x-ms-lease-action'] === 'release' && status === 200);
+  backend.refuses = async () => {
+    if (hasReleased() && !queued) await (queued = bed.terraform(APPLY, agent));
+    return existsSync(bed.path('down'));
+  };
+  const result = await runThroughOutage(bed, AUTO);
+  expect([exited(await queued, 0).stdout, bed.read('made')]).toEqual([expect.stringContaining('No changes'), 'x\n']);
+  exited(result, 0);
+  const written = backend.requests.filter(
+    ({ headers, method }) => method === 'PUT' && /tf-heal/.test(headers['user-agent']),
+  );
+  expect(written.map(({ path, status }) => [path.split('?')[1], status])).toEqual([
+    ['comp=snapshot', 201],
+    [undefined, 201],
+  ]);
+});
+
+test('where it cannot write under its lock, the lock and the file stay, and the way round comes with a warning', async ({
+  bed,
+}) => {
+  const backend = await arrange(bed);
+  bed.write({ '.tf-heal.yaml': 'options:\n  state-not-saved: { patience: 1s }\n' });
+  const isFromTf = ({ headers }) => /tf-heal/.test(headers['user-agent']);
+  backend.refuses = (request) => isFromTf(request) || existsSync(bed.path('down'));
+  exited(await bed.tf([...AUTO, '--heal-report=report.json']), 1);
+  endOutage(bed);
+  const { ID } = await backend.lock();
+  const { stderr } = exited(await bed.tf(['heal', 'push-state', `--lock-id=${ID}`]), 1);
+  expect([(await backend.lock()).ID, bed.files()]).toEqual([ID, expect.arrayContaining([FILE])]);
+  expect(stderr).toMatch(/403 AuthorizationFailure[^]*Stop every queued run/);
+  for (const line of stderr.trimEnd().split('\n').slice(-2)) exited(await paste(bed, line), 0);
+  await requireCleanPlan(bed);
+});
+
+test('on another backend, pushes under a lock whose only release was refused', async ({ bed }) => {
+  bed.write({ 'main.tf': LAST });
+  const backend = await useHttpBackend(bed);
+  const savedAtRelease = [];
+  backend.intercept = (method) => {
+    if (!existsSync(bed.path('down'))) return void (method === 'UNLOCK' && savedAtRelease.push(backend.addresses()));
+    if (method === 'UNLOCK') endOutage(bed);
+    return method === 'GET' ? undefined : 403;
+  };
+  exited(await bed.tf(AUTO, { env: { TF_HTTP_RETRY_MAX: '0' } }), 0);
+  expect([savedAtRelease[0], backend.lock, bed.read('made')]).toEqual([['terraform_data.last'], undefined, 'x\n']);
+});
+
+test("leaves a queued job's lock, where the release landed and terraform's own retry of it was refused", async ({
+  bed,
+}) => {
+  bed.write({ 'main.tf': LAST, '.tf-heal.yaml': 'options:\n  state-not-saved: { patience: 1s }\n' });
+  const backend = await useHttpBackend(bed);
+  const answers = [504, 403];
+  backend.intercept = (method) => {
+    if (method !== 'UNLOCK' || answers.length === 0) return undefined;
+    // A job that started beside this one, on the same agent, differs only in the lock's id.
+    backend.lock = JSON.stringify({ ...JSON.parse(backend.lock), ID: 'queued' });
+    return answers.shift();
+  };
+  const result = await bed.tf(AUTO);
+  expect(backend.lock).toContain('queued');
+  expect(exited(result, 1).stderr).toContain("cannot show to be this run's");
+});
+
+test('by hand, drops no object of a run that got in between, and keeps the file', async ({ startBed }) => {
+  const bed = await startBed({ binary: 'tofu' });
+  bed.write({ 'main.tf': data('first') });
+  const backend = await useHttpBackend(bed);
+  await bed.arrange(APPLY);
+  bed.write({ 'main.tf': data('first') + LAST });
+  backend.refusesWrites = true;
+  exited(await bed.tf([...APPLY, '--heal=safe', '--heal-report=report.json']), 1);
+  backend.refusesWrites = false;
+  // OpenTofu's file is two serials ahead, so its own push would overwrite this.
+  bed.write({ 'main.tf': data('first') + data('theirs') });
+  await bed.arrange(APPLY);
+  const theirs = backend.state;
+  const { stderr } = await paste(bed, readReport(bed).stop.commands.join('\n'));
+  expect([backend.state, bed.files()]).toEqual([theirs, expect.arrayContaining([FILE])]);
+  expect(stderr).toMatch(/Drops +terraform_data.theirs/);
+  exited(await bed.tf(['heal', 'push-state', '--yes']), 0);
+  expect(backend.addresses()).toEqual(['terraform_data.first', 'terraform_data.last']);
 });
 
 test('goes on with what a failed snapshot kept from starting', async ({ bed }) => {
@@ -83,13 +173,17 @@ test('when it may not repair, says where the file is and prints commands that wo
 });
 
 test('when the backend stays down, prints commands that work once it is back', async ({ bed }) => {
-  await arrange(bed);
+  const backend = await arrange(bed);
   bed.write({ '.tf-heal.yaml': 'options:\n  state-not-saved: { patience: 1s }\n' });
   exited(await bed.tf([...AUTO, '--heal-report=report.json']), 1);
+  const lines = readReport(bed).stop.commands.join('\n');
+  await paste(bed, lines);
+  expect(bed.files()).toContain(FILE);
   endOutage(bed);
-  const [first, ...rest] = readReport(bed).stop.commands;
-  const [, id] = /ID: +(\S+)/.exec(exited(await paste(bed, first), 1).stderr);
-  for (const line of rest) exited(await paste(bed, line.replace('LOCK-ID', id)), 0);
+  const { stderr } = exited(await paste(bed, lines), 1);
+  expect([await backend.addresses(), bed.files()]).toEqual([[], expect.arrayContaining([FILE])]);
+  exited(await paste(bed, stderr.trimEnd().split('\n').at(-1)), 0);
+  expect(bed.files()).not.toContain(FILE);
   await requireCleanPlan(bed);
 });
 
@@ -142,6 +236,6 @@ test('after an interrupt, changes nothing and still says where the file is', asy
   const { child, finished } = bed.spawn(TF, AUTO);
   await until(() => bed.files().includes('down'));
   child.kill('SIGINT');
-  expect(exited(await finished, 1).stderr).toMatch(new RegExp(`Stopped[^]*${bed.path(FILE)}[^]*force-unlock LOCK-ID`));
+  expect(exited(await finished, 1).stderr).toMatch(new RegExp(`Stopped[^]*${bed.path(FILE)}[^]*heal push-state`));
   expect(await backend.lock()).toBeDefined();
 });
