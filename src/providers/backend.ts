@@ -4,8 +4,9 @@ import type { BlobProperties } from '../azure/blob.js';
 import type { ConnectionContext } from '../azure/connection.js';
 import { type Answer, answer, describeAzureError } from '../azure/lookup.js';
 import type { Lock } from '../diagnostics/lock.js';
-import { isUserError } from '../support/errors.js';
+import { isUserError, messageOf, UserError } from '../support/errors.js';
 import { writeDurably } from '../support/files.js';
+import { Stop } from '../support/stop.js';
 import type { Client } from '../terraform/client.js';
 import type { Encryption } from '../terraform/encryption.js';
 import { readStateFile, type State, type StateDraft } from '../terraform/state.js';
@@ -76,7 +77,16 @@ export class Backend implements BackendReader {
 
   async readUnsavedState(): Promise<{ path: string; state: State } | undefined> {
     const path = unsavedStatePath(this.client.invocation);
-    return existsSync(path) ? { path, state: await this.encryption.decrypt(readStateFile(path)) } : undefined;
+    if (!existsSync(path)) return undefined;
+    try {
+      const state = await this.encryption.decrypt(readStateFile(path));
+      // A full disk leaves an empty file, which would pass for an empty state.
+      if (!state.terraformVersion) throw new Error('it holds no state');
+      return { path, state };
+    } catch (error) {
+      if (error instanceof Stop) throw error;
+      throw new UserError(`cannot read ${path}: ${messageOf(error)}`);
+    }
   }
 
   isThisUser(who: string): boolean {

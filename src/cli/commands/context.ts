@@ -39,7 +39,9 @@ export function launchFor(
 export function requireVariablesOnly(launch: Launch): Launch {
   const given = new Invocation(launch.line, {});
   const other = given.findFlagBeyond(['var', 'var-file', 'no-color']) ?? given.positionals[0];
-  if (other) throw new UserError(`unexpected argument ${other}. Of terraform's flags, this takes -var and -var-file.`);
+  const word = other && launch.line.rest.find((one) => one.includes(other));
+  if (other)
+    throw new UserError(`unexpected argument ${word ?? other}. Of terraform's flags, this takes -var and -var-file.`);
   return launch;
 }
 

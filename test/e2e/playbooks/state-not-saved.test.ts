@@ -11,9 +11,9 @@ const FILE = 'errored.tfstate';
 const LAST = data('last', provisioner('echo x >> made; touch down'));
 
 /** The backend is down from when a provisioner says so, until `endOutage`. */
-async function arrange(bed, main = LAST) {
+async function arrange(bed, main = LAST, options = {}) {
   bed.write({ 'main.tf': main });
-  const backend = await useAzureBackend(bed);
+  const backend = await useAzureBackend(bed, options);
   backend.refuses = () => existsSync(bed.path('down'));
   return backend;
 }
@@ -144,6 +144,15 @@ test('by hand, drops no object of a run that got in between, and keeps the file'
   expect(backend.addresses()).toEqual(['terraform_data.first', 'terraform_data.last']);
 });
 
+test.for(['', '{"version": 4, "ser'])(
+  'by hand, a file that holds only %j is not taken for saved',
+  async (text, { bed }) => {
+    bed.write({ 'main.tf': LAST, [FILE]: text });
+    expect(exited(await bed.tf(['heal', 'push-state']), 1).stderr).toContain(`tf: cannot read ${bed.path(FILE)}`);
+    expect(bed.files()).toContain(FILE);
+  },
+);
+
 test('goes on with what a failed snapshot kept from starting', async ({ bed }) => {
   // Terraform saves a snapshot when a resource ends 20 s or more after the first.
   const slow = data(
@@ -159,7 +168,7 @@ test('goes on with what a failed snapshot kept from starting', async ({ bed }) =
 });
 
 test('when it may not repair, says where the file is and prints commands that work', async ({ bed }) => {
-  const backend = await arrange(bed);
+  const backend = await arrange(bed, LAST, { entra: true });
   const { stderr } = exited(await runThroughOutage(bed, [...APPLY, '--heal=safe', '--heal-report=report.json']), 1);
   expect(stderr).toMatch(new RegExp(`Stopped[^]*${bed.path(FILE)}. Have the pipeline keep it`));
   const explained = JSON.parse((await bed.tf(['heal', 'explain', '--json'], { input: stderr })).stdout);
