@@ -120,13 +120,13 @@ export class Ending {
     await this.uses.undo.putBack(this.uses.journal.record, possible);
   }
 
-  /** For a later undo. Where it stays unknown, that takes state as written since. */
+  /** Where this stays unknown, a later undo assumes that somebody has written state since. */
   async #noteStateLeft(end: Done | Stopped): Promise<void> {
     const { journal, views, cancellation } = this.uses;
     const isUnsure = end.kind === 'stopped' && (end.why.isStateUnsafe ?? end.why.code === 'state-changed');
     if (isUnsure || !this.#changes.some((change) => isInEffect(change) && editsState(change))) return;
     const state = await cancellation.untilCancelled(views.state()).catch(() => undefined);
-    if (state?.serial) Object.assign(journal.record, { lineage: state.lineage, serial: state.serial });
+    if (state) journal.noteState(state);
   }
 
   /** The terminal has just shown the errors themselves, so only the record goes without what may quote a secret. */

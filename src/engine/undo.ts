@@ -143,11 +143,13 @@ async function revert(
   readBackup: () => Promise<StateDraft | undefined>,
 ): Promise<UndoOutcome> {
   if (found && 'gone' in found) return { change, result: 'superseded', why: found.gone };
-  const address = found?.address;
-  if (found?.doubt) return { change, result: 'left', why: found.doubt, address };
+  const { address, doubt: why } = found ?? {};
+  if (why && !address) return { change, result: 'left', why };
   const { action } = change;
-  const tools = { draft, address: address ?? addressOf(action) ?? '', readBackup };
-  return { change, result: (await kindOf(action).inState?.undo?.(action, tools)) ?? 'left', address };
+  // In doubt, a copy shows whether there would be anything to undo.
+  const tools = { draft: why ? draft.toDraft() : draft, address: address ?? addressOf(action) ?? '', readBackup };
+  const result = (await kindOf(action).inState?.undo?.(action, tools)) ?? 'left';
+  return why && result === 'undone' ? { change, result: 'left', why, address } : { change, result, address };
 }
 
 function note(outcome: UndoOutcome): UndoOutcome {

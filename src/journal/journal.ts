@@ -52,6 +52,13 @@ export class Journal {
     if (changes.length) this.save();
   }
 
+  /** By the serial, a later undo tells whether anyone has written state since this run. */
+  noteState({ lineage, serial }: { lineage: string; serial: number }): void {
+    if (serial === 0) return;
+    Object.assign(this.record, { lineage, serial });
+    this.save();
+  }
+
   /** For changes that are known not to have been made. */
   withdraw(changes: readonly Change[]): void {
     for (const change of changes) change.status = 'superseded';

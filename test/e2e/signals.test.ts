@@ -157,7 +157,7 @@ test("an earlier run's unsaved state vetoes the heal", async ({ bed }) => {
   flaky(bed, '');
   bed.write({ 'errored.tfstate': '{}' });
   const { stderr } = exited(await bed.tf(APPLY), 1);
-  expect(stderr).toMatch(/An earlier run left errored.tfstate[^]*state push errored.tfstate/);
+  expect(stderr).toMatch(/An earlier run left errored.tfstate[^]*heal push-state/);
   expect(stderr).not.toContain('Attempt 2');
 });
 

@@ -27,14 +27,14 @@ test("edits nothing without a yes, and names the run's workspace where another i
   const before = bed.read('terraform.tfstate');
   const unasked = await bed.tf(['heal', 'undo'], { input: 'yes\n' });
   expect(bed.read('terraform.tfstate')).toBe(before);
-  expect(exited(unasked, 1).stderr).toMatch(/workspace default[^]*To do +Remove[^]*heal undo \S+ --yes/);
+  expect(exited(unasked, 1).stderr).toMatch(/Workspace +default[^]*To do +Remove[^]*heal undo \S+ --yes/);
 
   for (const [reply, code, left] of [
     ['n', 1, 1],
     ['y', 0, 0],
   ]) {
     const terminal = startInTerminal(bed, ['heal', 'undo'], dev);
-    await terminal.see('The selected workspace is dev. This acts on default');
+    await terminal.see('default, which the run changed, and not the selected one, dev');
     await terminal.answer('Undo it?', reply);
     exited(await terminal.finished, code);
     expect(Object.keys(bed.state())).toHaveLength(left);

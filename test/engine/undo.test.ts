@@ -99,6 +99,7 @@ test.for([
     { createdAt: '2026-02-01T00:00:00Z' },
     ['superseded', 'superseded', 0],
   ],
+  ['that an apply has since replaced', { [THING]: { id: ID, size: 7 } }, {}, ['superseded', 'superseded', 7]],
   ['on an object of unknown age', patched(THING), {}, ['left', 'done', 0]],
   ['on another object with the same value', patched(THING, '/other'), {}, ['superseded', 'superseded', 0]],
 ])('the undo of a patch %s', async ([, state, options, expected]) => {

@@ -36,12 +36,11 @@ export async function undo(context: Context, args: string[], { dryRun = false, y
     open.filter(({ action }) => !canBeUndone(action)),
   ];
 
-  const where = `in ${launch.line.directory}, workspace ${record.workspace}`;
-  page.heading(inEffect.length ? `Run ${record.id}, ${where}` : `Run ${record.id} has nothing left to undo.`);
-  if (possible.length && record.workspace !== selected)
-    page.field('Note', [
-      `The selected workspace is ${selected}. This acts on ${record.workspace}, which the run changed.`,
-    ]);
+  page.heading(
+    inEffect.length ? `Run ${record.id}, in ${launch.line.directory}` : `Run ${record.id} has nothing left to undo.`,
+  );
+  const other = record.workspace === selected ? '' : `, which the run changed, and not the selected one, ${selected}`;
+  page.field('Workspace', inEffect.length ? [record.workspace + other] : []);
   const isDry = dryRun || context.settings.mode === 'dry-run';
   const foreseen = isDry || !yes ? await engine.undo.preview(record, possible) : undefined;
   if (foreseen) printOutcomes(page, engine, foreseen, ['To do', 'Will fail']);

@@ -105,7 +105,8 @@ export class Changes {
     ledger.append([...effects, { kind: 'state-written' }]);
     await (findOwnWrite(actions)?.write?.(actions, states) ?? states.pushState(draft));
     journal.confirm(changes);
-    if (holdSameInstances(await views.state(), draft)) return;
+    const after = await views.state();
+    if (holdSameInstances(after, draft)) return journal.noteState(after);
     throw new Stop({
       code: 'state-changed',
       reason: 'State does not hold what tf expected after its edit.',
