@@ -48,8 +48,9 @@ test('a removal from state and its printed undo leave nothing decrypted, with a 
   await bed.arrange([...APPLY, KEY]);
   bed.write({ 'main.tf': HOLDER + data('flaky', provisioner('test -f failed || { touch failed; exit 7; }')) });
   const args = [...APPLY, KEY, '--heal-allow=orphan'];
-  const { stderr } = exited(await bed.tf(args), 0);
+  const result = await bed.tf(args);
   expect(listDecrypted(bed)).toEqual([]);
+  const { stderr } = exited(result, 0);
 
   await bed.arrange(['state', 'rm', KEY, 'terraform_data.holder']);
   exited(await paste(bed, /Undo +(.*heal undo.*)/.exec(stderr)[1]), 0);
