@@ -51,6 +51,7 @@ function describeSettings(settings: Settings): string[] {
     mode: settings.mode,
     allow: settings.allow.join(', ') || 'none',
     deny: settings.deny.join(', ') || 'none',
+    finish: settings.finish.join(', ') || 'none',
     budget: formatDuration(settings.budget),
     deadline: settings.deadline ? formatDuration(settings.deadline) : 'none',
     attempts: settings.attempts ?? 'no cap',

@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import updateNotSent from '../../playbooks/update-not-sent.js';
+import { A, B, runHeal } from '../support/engine.js';
+import { playbook, wait } from '../support/fake-playbooks.js';
+
+const FINISH = `--heal-finish=${A}.zip`;
+
+/** An update of a tag and a package, which the provider saves as done. Azure returns `remote`, and never the package. */
+const failedUpdate = (summary, remote, more) => ({
+  ...{ config: { [A]: { tag: 2, zip: 'new' } }, state: { [A]: { tag: 1, zip: 'old' } } },
+  ...{ fails: { [A]: [{ summary, leaves: 'hidden' }] }, playbooks: [updateNotSent] },
+  // Not before the first attempt, whose own refresh would find it.
+  shape: (_, terraform) => (terraform.remote[A] ??= remote),
+  ...more,
+});
+const listPatched = ({ changes }) => changes.map(({ action }) => action.attribute);
+
+test.for(['apply -auto-approve', 'apply plan.tfplan'])('%s sends again what Azure does not show', async (command) => {
+  const { end, record, applies } = await runHeal(failedUpdate('busy', { tag: 1 }, { command }));
+  expect([end, listPatched(record), applies]).toEqual(['healed', ['zip'], [`apply update ${A}`]]);
+});
+
+test('an attribute that Azure shows is not blanked, though the new plan lacks it', async () => {
+  const { end, record } = await runHeal(failedUpdate('busy', { tag: 2 }));
+  expect([end, listPatched(record)]).toEqual(['healed', ['zip']]);
+});
+
+test('an update that Azure shows in full needs no repair', async () => {
+  const { end, record } = await runHeal(failedUpdate('busy', { tag: 2, zip: 'new' }));
+  expect([end, record.changes]).toEqual(['healed', []]);
+});
+
+test('where Azure cannot be asked, every attribute that the new plan lacks is sent again', async () => {
+  const planFails = ({ copy }) => copy && 'no answer';
+  const { record } = await runHeal(failedUpdate('busy', { tag: 2 }, { planFails }));
+  expect(listPatched(record)).toEqual(['tag', 'zip']);
+});
+
+test('under safe it stops, says what is left, and names the flag that finishes it', async () => {
+  const { record, applies } = await runHeal(failedUpdate('busy', { tag: 1 }, { settings: { mode: 'safe' } }));
+  expect([record.stop.next, record.stop.left, applies]).toEqual([
+    expect.stringContaining(FINISH),
+    [{ address: A }],
+    [],
+  ]);
+});
+
+test.for([
+  [{ tag: 1 }, true],
+  [{ tag: 1, zip: 'old' }, false],
+])('after an unknown error, with %j in Azure, the flag is named: $1', async ([remote, isNamed]) => {
+  const { said, record } = await runHeal(failedUpdate('unknown', remote));
+  expect([record.exitCode, said.includes(FINISH)]).toEqual([1, isNamed]);
+});
+
+const finishing = (name) => ({
+  ...{ config: { [A]: { tag: 2, zip: 'new' } }, state: { [A]: { tag: 2, zip: 'new' } } },
+  ...{ playbooks: [updateNotSent], settings: { mode: 'safe', finish: [name] } },
+});
+
+test('--heal-finish sends the named attribute again, and needs no other permit', async () => {
+  const { record, applies, terraform } = await runHeal(finishing(`${A}.zip`));
+  expect([record.exitCode, listPatched(record), applies[0]]).toEqual([0, ['zip'], `apply update ${A}`]);
+  expect(terraform.resources[A].zip).toBe('new');
+});
+
+test.for([B, `${A}.size`, `${A}.id`])('--heal-finish=%s is refused before anything is applied', async (name) => {
+  expect(await runHeal(finishing(name))).toMatchObject({ end: 'refused', applies: [] });
+});
+
+test('--heal-finish is refused where tf cannot plan', async () => {
+  expect(await runHeal({ ...finishing(A), canPlan: false })).toMatchObject({ end: 'forbidden', applies: [] });
+});
+
+test.for([
+  ['busy', `apply delete ${A}`],
+  ['busy, with no answer: timed out', `plan -target=${A}`],
+])('a saved plan whose delete failed with "%s" goes on with: $1', async ([summary, step]) => {
+  const { steps } = await runHeal({
+    ...{ command: 'apply plan.tfplan', state: { [A]: {} }, fails: { [A]: [summary] } },
+    playbooks: [playbook(summary, () => [wait()])],
+  });
+  expect(steps.slice(0, 2)).toEqual(['wait', step]);
+});
