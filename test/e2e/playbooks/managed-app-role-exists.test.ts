@@ -166,7 +166,7 @@ test('redeploys after a wait too, and in safe mode stops rather than exit 0', as
   bed.azure.intercept({ path: /operationStatuses/ }, () => void delete bed.azure.offer.failWith);
   const change = '-var=password=second-password';
 
-  expect(exited(await bed.tf([...APPLY, change]), 1).stderr).toContain('--heal-allow=resource-failed');
+  expect(exited(await bed.tf([...APPLY, change]), 1).stderr).toContain(`--heal-finish=${ADDRESS}`);
   expect(exited(await bed.tf([...APPLY, change]), 1).stdout).toContain('No changes');
   expect(statusOf(bed)).toBe('Failed');
 
@@ -211,7 +211,7 @@ test('writes nothing in safe or dry-run, behind a deny assignment, or with two c
     exited(await bed.tf([...APPLY, `--heal=${mode}`, `-var=size=${size}`], { env: { CI: 'true' } }), 1).stderr;
 
   expect(await attempt('safe', 'a')).toMatch(
-    new RegExp(`az role assignment delete --ids ${duplicate.id}\\n.*--heal-allow=managed-app-role-exists`),
+    new RegExp(`az role assignment delete --ids ${duplicate.id}\\n.* apply .*--heal-finish.*\\n.*--heal-allow=managed-app-role-exists`),
   );
   expect(await attempt('dry-run', 'b')).toContain('This is a dry run');
   bed.azure.denials.push({ scope: duplicate.scope, name: 'System deny assignment', allowed: [] });
