@@ -3,7 +3,7 @@ import { messageOf } from '../support/errors.js';
 import type { Command } from '../support/shell.js';
 import { Stop } from '../support/stop.js';
 import type { State } from '../terraform/state.js';
-import { saveByHand } from '../terraform/unsaved-state.js';
+import { nameVersion, saveByHand } from '../terraform/unsaved-state.js';
 import type { ActionKind, BackendTools } from './kind.js';
 import { LOCK_ID, releaseIfHeld } from './release-lock.js';
 import { text } from './shared.js';
@@ -38,7 +38,8 @@ export const pushState: ActionKind<PushState> = {
     if (!over) return `${lock ? `Release the state lock ${lock}, and move` : 'Move'} ${path} to the backups`;
     return `Push ${path}, ${lock ? `then release the state lock ${lock}, ` : ''}and move the file to the backups`;
   },
-  commands: saveByHand,
+  // Any other backend may be empty too.
+  commands: ({ lock, over }) => saveByHand({ lock, over: over?.serial ? over : undefined }),
   inBackend: {
     writesState: true,
     async perform(action, tools) {
@@ -62,7 +63,7 @@ async function push(unsaved: State, { over, lock }: PushState, { backend, states
   const current = await states.pullState();
   // A push that seemed to fail may have landed.
   if (current.holdsSameAs(unsaved)) return;
-  if (!isVersion(current, over)) {
+  if (!over || nameVersion(current) !== nameVersion(over)) {
     throw new Stop({ code: 'state-changed', reason: 'Somebody else has just written state.', ...MERGE_BY_HAND });
   }
   const draft = unsaved.toDraft();
@@ -70,7 +71,3 @@ async function push(unsaved: State, { over, lock }: PushState, { backend, states
   if (current.lineage === unsaved.lineage) draft.follow(current);
   await backend.pushHoldingLock(draft, lock);
 }
-
-/** A state that was never written has no lasting lineage. */
-const isVersion = ({ serial, lineage }: State, version: PushState['over']): boolean =>
-  serial === version?.serial && (serial === 0 || lineage === version.lineage);

@@ -154,7 +154,7 @@ export class Ending {
     } catch {
       // What could not be learned is withheld.
     }
-    return views.hasReadWholePlan || !(invocation.planFile ?? directory.marksValuesElsewhere());
+    return views.hasReadWholePlan || !(invocation.planFile ?? directory.marksValues());
   }
 
   #toOutcome(end: Done | Stopped): Outcome {

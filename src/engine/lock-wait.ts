@@ -1,6 +1,7 @@
 import { valueOf } from '../azure/lookup.js';
 import type { Diagnostic } from '../diagnostics/diagnostic.js';
 import { readLock } from '../diagnostics/lock.js';
+import { SECOND } from '../support/duration.js';
 import { Stop } from '../support/stop.js';
 import { actionOf, effectiveChanges, type Plan } from '../terraform/plan.js';
 import type { State } from '../terraform/state.js';
@@ -12,7 +13,7 @@ import type { Uses } from './parts.js';
  */
 export class LockWait {
   #stateBefore: State | undefined;
-  /** The holder had gone before tf could read state, so that reading may already include what it wrote. */
+  /** The holder had gone, or the backend was down, before tf could read state. A later reading may include another run's write. */
   #mayHaveMissedWrite = false;
 
   constructor(private readonly uses: Uses<'states' | 'backend' | 'cancellation'>) {}
@@ -21,18 +22,29 @@ export class LockWait {
     return this.#stateBefore !== undefined || this.#mayHaveMissedWrite;
   }
 
-  /** Call when an `-auto-approve` that has no plan yet could not get the lock. */
-  async begin(errors: readonly Diagnostic[]): Promise<void> {
+  /** Call when an apply that has no plan yet, and no person to see one, could not get the lock or reach the backend. */
+  async begin(lockErrors: readonly Diagnostic[]): Promise<void> {
     if (this.isOpen) return;
     const { backend, cancellation } = this.uses;
-    const met = errors.map(readLock).find(Boolean);
-    const sight = valueOf(await cancellation.untilCancelled(backend.look()));
+    const met = lockErrors.map(readLock).find(Boolean);
+    const sight = lockErrors.length ? valueOf(await cancellation.untilCancelled(backend.look())) : undefined;
     const isStillHeld = sight?.lock !== undefined && sight.lock.id === met?.id;
     this.#stateBefore = sight?.state;
     this.#mayHaveMissedWrite = !sight || !(isStillHeld || met?.operation === 'plan');
   }
 
   /** Call after each wait, to stop early. */
+  async afterWait(): Promise<void> {
+    const { backend, states } = this.uses;
+    if (this.#stateBefore || !this.#mayHaveMissedWrite || !backend.blob) return this.requireNoWrite();
+    // The blob's time, which is in whole seconds, tells whether this is still the state that the run began with.
+    const state = await states.pullState().catch(() => undefined);
+    const blob = state && valueOf(await backend.readBlob());
+    if (!blob || blob.writtenAt + SECOND > performance.timeOrigin) return;
+    this.#stateBefore = state;
+    this.#mayHaveMissedWrite = false;
+  }
+
   async requireNoWrite(): Promise<void> {
     if (this.#stateBefore && !this.#stateBefore.isSameVersion(await this.uses.states.pullState()))
       throw otherRunWrote('has changed the state');
@@ -56,6 +68,6 @@ export class LockWait {
 const otherRunWrote = (what: string): Stop =>
   new Stop({
     code: 'state-changed',
-    reason: `The run that held the lock ${what}, perhaps from a newer commit than this one.`,
+    reason: `Another run ${what} while tf waited, perhaps from a newer commit than this one.`,
     next: 'Check that this is the newest commit, and then run the command again.',
   });

@@ -109,7 +109,7 @@ class Loop {
     await waits.waitOut();
     await this.uses.scheduler.readyDirectory();
     blocks.requireWorkLeft();
-    await this.uses.lockWait.requireNoWrite();
+    await this.uses.lockWait.afterWait();
     await this.uses.backendChanges.make();
     this.#countAttempt();
     return this.#retry();
@@ -191,9 +191,9 @@ class Loop {
     const setback = veto ?? (isFirst ? undefined : explainSetback(failure));
     if (setback) throw new Stop(setback);
 
-    if (recognised.findings.length) await this.#takeStock(failure);
-    const isUnplanned = this.uses.invocation.applies && approval.kind === 'automatic' && !approval.hasBounds;
-    if (isLockFailure && isUnplanned && recognised.findings.length) await this.uses.lockWait.begin(errors);
+    const isShutOut = recognised.findings.length > 0 && (await this.#takeStock(failure)) === 'shut-out';
+    const isUnattended = approval.kind === 'automatic' || (approval.kind === 'interactive' && !person.isAtTerminal);
+    if (isShutOut && isUnattended && !approval.hasBounds) await this.uses.lockWait.begin(isLockFailure ? errors : []);
     const unexplained = new Set(recognised.unexplained.map(({ address }) => address));
     const known = ledger.where(
       ({ failure: latest }) => latest && errors.includes(latest.error) && !unexplained.has(latest.error.address),
@@ -201,8 +201,9 @@ class Loop {
     ledger.append(known.map((address) => ({ kind: 'recognised', address })));
     ledger.append([{ kind: 'diagnosed', unexplained: recognised.unexplained }]);
     await rounds.answerErrors(recognised, { hasNotBegun: isLockFailure || lackInit(errors) });
-    // Another run held the lock and may have changed state. We have not planned yet, so drop our cached copy.
-    if (isLockFailure && !ledger.hasBegunApplying && !approval.saved) ledger.append([{ kind: 'state-written' }]);
+    // Another run may have changed state. We have not planned yet, so drop our cached copy.
+    if ((isLockFailure || isShutOut) && !ledger.hasBegunApplying && !approval.saved)
+      ledger.append([{ kind: 'state-written' }]);
     return true;
   }
 
@@ -213,28 +214,32 @@ class Loop {
     return true;
   }
 
-  /** Takes hold of the state and the approval as they are now, to notice anyone who changes them during a wait. */
-  async #takeStock({ result, apply }: Failure): Promise<void> {
+  /**
+   * Takes hold of the state and the approval as they are now, to notice anyone who changes them during a wait. An apply
+   * is `shut-out` if it met a lock, or a backend that is out of reach.
+   */
+  async #takeStock({ result, apply }: Failure): Promise<'shut-out' | undefined> {
     const { invocation, directory, ledger, cancellation, views, approval, recorder } = this.uses;
-    if (!invocation.applies || this.uses.forReview) return;
+    if (!invocation.applies || this.uses.forReview) return undefined;
     directory.watchFiles();
     // State and plans cannot be read either, and nothing has begun.
-    if (lackInit(result.errors)) return;
+    if (lackInit(result.errors)) return undefined;
     const { outline, progress } = result.transcript;
     const hasBegun = ledger.hasBegunApplying || outline !== undefined || progress.length > 0;
-    const mayRepeat = this.#repeatsCommand && !hasBegun;
+    const mayRepeat = (this.#repeatsCommand || this.uses.lockWait.isOpen) && !hasBegun;
     this.#repeatsCommand = mayRepeat && result.isLockFailure;
-    if (this.#repeatsCommand) return;
+    if (this.#repeatsCommand) return 'shut-out';
     try {
       await cancellation.untilCancelled(views.state());
     } catch (error) {
       // The backend itself is out of reach, so the command never began.
       if (!mayRepeat || error instanceof Stop || result.errors.some(({ address }) => address)) throw error;
       this.#repeatsCommand = true;
-      return;
+      return 'shut-out';
     }
     if (await views.canPlan()) await approval.begin();
     if (apply) await recorder.recordApply(result, apply.plan, apply);
+    return result.isLockFailure ? 'shut-out' : undefined;
   }
 
   /** After a success: true when Azure shows something broken, and a repair of it was agreed. */

@@ -117,12 +117,13 @@ export interface Directory {
   /** The same for two addresses when one override would reach both. */
   blockOf(address: string): string;
   findNamesakes(address: string, name: string): string[];
+  isDeclared(address: string): boolean;
   hasProvisioner(address: string, when: 'create' | 'destroy'): boolean;
   isMirrorFaithful(): boolean;
   hasConditions(): boolean;
   mayEncryptState(): boolean;
-  /** Whether a value can be sensitive without being a sensitive variable of the root module. */
-  marksValuesElsewhere(): boolean;
+  /** Whether the configuration has any sensitive value. */
+  marksValues(): boolean;
   /** A command for the user to paste. */
   print(command: Command): string;
 }

@@ -90,7 +90,10 @@ export class Undo {
         const readBackup = () => remember(backups, change.backup, () => this.#readBackup(record, change.backup));
         try {
           const id = await kindOf(change.action).inState?.objectId?.(change.action, readBackup);
-          const found = id === undefined ? undefined : await this.#findObject(id, change, record, state);
+          const found =
+            id === undefined
+              ? this.#findPlace(change, record, state)
+              : await this.#findObject(id, change, record, state);
           outcomes.push(await revert(change, found, draft, readBackup));
         } catch (error) {
           outcomes.push(fail(change, error));
@@ -106,14 +109,27 @@ export class Undo {
     }
   }
 
+  /** For what was taken out of state, and so cannot be followed through a `moved` block. */
+  #findPlace({ action }: Change, record: RunRecord, state: State): Whereabouts {
+    const address = addressOf(action) ?? '';
+    return this.#isAsLeft(record, state) || this.uses.directory.isDeclared(address)
+      ? { address }
+      : { address, doubt: 'the configuration no longer has that address, so the next apply would destroy it' };
+  }
+
+  #isAsLeft(record: RunRecord, state: State): boolean {
+    return record === this.uses.journal.record || record.serial === state.serial;
+  }
+
   async #findObject(id: string, { action, at, status }: Change, record: RunRecord, state: State): Promise<Whereabouts> {
-    const { journal, views } = this.uses;
+    const { views } = this.uses;
     const address = addressOf(action) ?? '';
     // State need not spell an id as the import did.
     if (record.serial === state.serial && status === 'done' && state.get(address)) return { address };
     const object = { address, id, at };
-    const isUnchanged = record === journal.record || record.serial === state.serial;
-    return isUnchanged ? findById(object, state) : findAfterLaterWrites(object, state, (found) => views.azure(found));
+    return this.#isAsLeft(record, state)
+      ? findById(object, state)
+      : findAfterLaterWrites(object, state, (found) => views.azure(found));
   }
 
   async #readBackup({ id }: RunRecord, name: string | undefined): Promise<StateDraft | undefined> {
@@ -138,12 +154,12 @@ export const relocate = ({ change: { action }, address }: UndoOutcome): Action =
 
 async function revert(
   change: Change,
-  found: Whereabouts | undefined,
+  found: Whereabouts,
   draft: StateDraft,
   readBackup: () => Promise<StateDraft | undefined>,
 ): Promise<UndoOutcome> {
-  if (found && 'gone' in found) return { change, result: 'superseded', why: found.gone };
-  const { address, doubt: why } = found ?? {};
+  if ('gone' in found) return { change, result: 'superseded', why: found.gone };
+  const { address, doubt: why } = found;
   if (why && !address) return { change, result: 'left', why };
   const { action } = change;
   // In doubt, a copy shows whether there would be anything to undo.

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { writeValue } from '../hcl/write.js';
+import { readText } from '../support/files.js';
 import { SHORTEST_PHRASE } from '../support/phrases.js';
 import { Secrets } from '../support/secrets.js';
 import { scalarsIn } from '../support/values.js';
@@ -14,6 +15,7 @@ const WRITTEN_SECRET =
 // A key with its `=`, a quoted string, or any other word.
 const TOKEN = /([\w-]+\s*=(?=\s|["[{]))|"((?:[^"\\]+|\\.)*)"?|[^\s=,:#/*{}[\]()"]+/g;
 const COMMENT = /^\s*[#/]/;
+const HEREDOC = /<<-?([\w-]+)\r?\n([^]*?)^\s*\1\s*$/gm;
 const PLAIN_WORD = /^[A-Za-z][a-z'_-]*\.?$/;
 
 /**
@@ -67,7 +69,12 @@ export class Hidden {
     const marked = this.sources.sensitiveVariables().flatMap(({ labels }) => labels);
     const maskToken = (token: string, key?: string, quoted?: string) =>
       key || PLAIN_WORD.test(token) || isShown(quoted ?? token) ? token : '***';
-    const isWhollyHidden = (line: string) => COMMENT.test(line) || marked.includes(line.split('=')[0]?.trim() ?? '');
+    const heredocs = [...readText(resolve(this.sources.invocation.line.directory, path)).matchAll(HEREDOC)];
+    const inHeredocs = new Set(
+      heredocs.flatMap(([, , body = '']) => body.match(/\S.*/g) ?? []).map((text) => text.trim()),
+    );
+    const isWhollyHidden = (line: string) =>
+      COMMENT.test(line) || inHeredocs.has(line.trim()) || marked.includes(line.split('=')[0]?.trim() ?? '');
     return (line) => (isWhollyHidden(line) ? '***' : maskKnown(line).replace(TOKEN, maskToken));
   }
 }

@@ -8,6 +8,7 @@ const CREDENTIAL_VARIABLE = /SECRET$|PASSWORD$|TOKEN$|ACCESS_KEY$|^ARM_CLIENT_CE
 const AZURE_ID = /\/subscriptions\/[\da-fA-F-]{36}[\w./()|-]*/g;
 const ADDRESS_OR_GUID =
   /\b(?:module|[a-z\d]+_\w+)(?:\.[\w-]+(?:\[[^\]\s]*\])?){1,50}|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
+const PLAIN_WORD = /^[a-z]{1,12}$/;
 const ALPHANUMERIC = /[\p{L}\p{N}]/u;
 const QUOTE = /["'`\\]/;
 
@@ -18,6 +19,8 @@ const EXACT_FIELDS = new Set(['command', 'commands', 'undo', 'action', 'facts', 
 export class Secrets {
   readonly #credentials = new Phrases();
   readonly #sensitive = new Phrases();
+  /** Plain words from inside a sensitive JSON value. Such a one may also be a word of a command, or a key in an address. */
+  readonly #words = new Phrases();
   readonly #short = new Set<string>();
   readonly #spared = new Phrases();
   /** Each sensitive value that was ever added, in each of its forms. */
@@ -36,7 +39,10 @@ export class Secrets {
 
   addSensitive(values: Iterable<string>): void {
     for (const value of values) {
-      if (!this.#learned.has(value)) this.withhold([value, ...scalarsInJson(value)]);
+      if (this.#learned.has(value)) continue;
+      const parts = scalarsInJson(value);
+      for (const word of parts.filter((part) => PLAIN_WORD.test(part))) this.#add(this.#words, word);
+      this.withhold([value, ...parts.filter((part) => !PLAIN_WORD.test(part))]);
     }
   }
 
@@ -77,7 +83,8 @@ export class Secrets {
   }
 
   mask(text: string): string {
-    return this.#hide(text, [...this.#findSure(text), ...this.#findShort(text), ...findLongQueryValues(text)]);
+    const likely = [...this.#words.findIn(text), ...this.#findShort(text), ...findLongQueryValues(text)];
+    return this.#hide(text, [...this.#findSure(text), ...likely]);
   }
 
   /** A copy of a JSON value with every string masked, but for the fields named in `keep`. */

@@ -96,13 +96,14 @@ export class Sources {
     return paths.some((path) => pattern.test(readText(path)));
   }
 
-  /** Whether a value can be sensitive without a root variable saying so. Only a plan then shows which. */
-  marksValuesElsewhere(): boolean {
+  /** Whether the configuration has any sensitive value. Only a plan shows all that is made from one. */
+  marksValues(): boolean {
     const isGivenSecret = ({ Key }: InstalledModule) => {
       const path = Key.split('.');
       const call = this.blocks(path.slice(0, -1).join('.'), 'module').find(({ labels }) => labels[0] === path.at(-1));
       return this.blocks(Key, 'variable').some(
-        ({ labels: [name = ''], attributes }) => isTrue(attributes.get('sensitive')) && call?.attributes.has(name),
+        ({ labels: [name = ''], attributes }) =>
+          isTrue(attributes.get('sensitive')) && (Key === '' || call?.attributes.has(name)),
       );
     };
     const mayHideSecret = (module: InstalledModule) =>

@@ -10,9 +10,20 @@ export const unsavedStatePath = ({ line }: Invocation): string => join(line.dire
  * One command, since the next line of a pasted list runs whether or not the push worked. Terraform's own push cannot
  * write under a lock that is held, nor read an encrypted file.
  */
-export const saveByHand = ({ lock }: { lock?: string } = {}): Command[] => [
-  ['tf', 'heal', 'push-state', ...(lock ? [`--lock-id=${lock}`] : [])],
+export const saveByHand = ({ lock, over }: { lock?: string; over?: Version } = {}): Command[] => [
+  [
+    'tf',
+    'heal',
+    'push-state',
+    ...(lock ? [`--lock-id=${lock}`] : []),
+    ...(over ? [`--over=${nameVersion(over)}`] : []),
+  ],
 ];
+
+type Version = { lineage: string; serial: number };
+
+/** A state that was never written has no lasting lineage. */
+export const nameVersion = ({ lineage, serial }: Version): string => (serial === 0 ? 'empty' : `${lineage}:${serial}`);
 
 /** The next plan ignores this file, and would make everything in it a second time. */
 export function findUnsavedState(invocation: Invocation): Veto | undefined {

@@ -106,6 +106,10 @@ export class WorkingDirectory {
     return findNamesakes(this.sources, address, name);
   }
 
+  isDeclared(address: string): boolean {
+    return this.sources.declarationsOf(address).length > 0;
+  }
+
   hasProvisioner(address: string, when: 'create' | 'destroy'): boolean {
     return this.sources.hasProvisioner(address, when);
   }
@@ -122,8 +126,8 @@ export class WorkingDirectory {
     return mayEncryptState(this.sources);
   }
 
-  marksValuesElsewhere(): boolean {
-    return this.sources.marksValuesElsewhere();
+  marksValues(): boolean {
+    return this.sources.marksValues();
   }
 
   print(command: Command): string {

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { APPLY, exited, test } from '../support/e2e.js';
-import { data, provisioner } from '../support/stacks.js';
+import { connector, data, provisioner } from '../support/stacks.js';
 
 const VARIABLES = 'variable "large" { sensitive = true }\nvariable "word" { sensitive = true }\n';
 const VALUES = `large = "${'Q'.repeat(40_000)}"\nword = "hunter2-word"\n`;
@@ -37,4 +37,12 @@ test('a token in the URL of -from-module reaches no report', async ({ bed }) => 
     `-from-module=https://***@${bed.azure.host}/module.zip?auth=***`,
   );
   expect(bed.read('../report.json')).not.toContain('hunter2');
+});
+
+test('a value that is made from a secret, and that a failed plan quotes, reaches no report', async ({ bed }) => {
+  bed.configure(VARIABLES + connector('c', `identity {\n type = base64encode(var.word)\n}`));
+  bed.write({ 'terraform.tfvars': VALUES });
+  const { stderr } = exited(await bed.tf(['plan', '-out=p', '--heal-report=report.json']), 1);
+  expect(stderr).toContain(btoa('hunter2-word'));
+  expect(bed.read('report.json')).not.toContain(btoa('hunter2-word'));
 });

@@ -29,11 +29,14 @@ test("edits nothing without a yes, and names the run's workspace where another i
   expect(bed.read('terraform.tfstate')).toBe(before);
   expect(exited(unasked, 1).stderr).toMatch(/Workspace +default[^]*To do +Remove[^]*heal undo \S+ --yes/);
 
+  const [{ id }] = bed.journal();
+  expect(exited(await bed.tf(UNDO, { env: dev }), 1).stderr).toContain(`name it: ${id}`);
+
   for (const [reply, code, left] of [
     ['n', 1, 1],
     ['y', 0, 0],
   ]) {
-    const terminal = startInTerminal(bed, ['heal', 'undo'], dev);
+    const terminal = startInTerminal(bed, ['heal', 'undo', id], dev);
     await terminal.see('default, which the run changed, and not the selected one, dev');
     await terminal.answer('Undo it?', reply);
     exited(await terminal.finished, code);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { A, failing, runHeal } from '../support/engine.js';
 import { LOCKED } from '../support/fake-terraform.js';
+import { found } from '../support/playbook-tester.js';
 
 const heldTo = (operation) => ({
   summary: LOCKED,
@@ -45,4 +46,29 @@ test.for([
 test('a plan runs again, whatever the holder wrote', async () => {
   const { end, steps } = await runHeal({ ...failing(), ...queued, command: 'plan', duringWait: write });
   expect([end, steps]).toEqual(['healed', ['wait', 'rerun']]);
+});
+
+test('a yes that waits on stdin is not given to a plan that follows the wait', async () => {
+  const { end, applies } = await runHeal({ ...updating, ...queued, command: 'apply' });
+  expect([end, applies]).toEqual(['no-terminal', []]);
+});
+
+/** The backend is out of reach until the second wait. */
+function outage(more) {
+  let waits = 0;
+  const before = ({ terraform }) => {
+    const pull = terraform.pullState.bind(terraform);
+    terraform.pullState = () => (waits < 2 ? Promise.reject(new Error('no answer')) : pull());
+  };
+  return { before, planFails: () => waits < 2 && 'busy', duringWait: () => waits++, ...more };
+}
+const blobOf = (age) => ({ blob: {}, readBlob: async () => found({ writtenAt: performance.timeOrigin - age }) });
+
+test.for([
+  ['a create', failing(), {}, 'healed'],
+  ['an update', updating, {}, 'state-changed'],
+  ['an update, where the blob is older than the run', updating, blobOf(5000), 'healed'],
+  ['an update, where the blob has been written since', updating, blobOf(-5000), 'state-changed'],
+])('after an outage of the backend, %s ends in $3', async ([, stack, backend, expected]) => {
+  expect((await runHeal(outage({ ...stack, backend }))).end).toBe(expected);
 });

@@ -115,7 +115,7 @@ test('a credential in an error reaches neither the record, the journal nor the l
 test('an error that may quote a sensitive value is withheld from a report unless a plan shows the secrets', async () => {
   const reported = async (more) => {
     const planFails = [{ summary: 'bad value', file: 'main.tf' }];
-    const directory = { marksValuesElsewhere: () => true };
+    const directory = { marksValues: () => true };
     const { record } = await runHeal({ planFails, directory, settings: { report: 'report.json' }, ...more });
     return record.errors[0].summary;
   };

@@ -105,3 +105,17 @@ test.for([
 ])('the undo of a patch %s', async ([, state, options, expected]) => {
   expect(await undoPatch(state, options)).toEqual(expected);
 });
+
+test.for([
+  [true, 'undone', [A]],
+  [false, 'left', []],
+])(
+  'after later writes, a forgotten object whose address is declared (%s) is %s',
+  async ([isDeclared, wanted, held]) => {
+    const { engine, terraform, journal } = openWorld({ directory: { isDeclared: () => isDeclared } });
+    const change = { action: { kind: 'forget', address: A, id: ID }, status: 'done', backup: '1.tfstate' };
+    writeDurably(journal.store.backupPath('earlier', '1.tfstate'), toState({ [A]: { id: ID } }).text);
+    const [{ result }] = await engine.undo.putBack({ id: 'earlier', serial: 0 }, [change]);
+    expect([result, Object.keys(terraform.resources)]).toEqual([wanted, held]);
+  },
+);

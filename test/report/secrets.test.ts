@@ -93,6 +93,15 @@ test('a record keeps its commands, and what an undo reads', () => {
   });
 });
 
+test('a plain word inside a sensitive JSON value is masked in prose, and not in a command', () => {
+  const secrets = knowing([JSON.stringify({ user: 'terraform', role: 'primary', key: 'S3cret-key' })]);
+  const commands = ['terraform import a.b["primary"] S3cret-key'];
+  expect(secrets.maskAll({ commands, cause: 'terraform, primary' })).toEqual({
+    commands: ['terraform import a.b["primary"] ***'],
+    cause: '***, ***',
+  });
+});
+
 test('a sensitive number is learned from variables, a plan and state', async () => {
   await loadHclParser();
   const root = directoryWith({

@@ -32,11 +32,12 @@ export const fakeDirectory = (terraform) => ({
   },
   tracerOf: () => NO_CALLS,
   findChangedFile: () => undefined,
+  isDeclared: () => true,
   hasProvisioner: () => false,
   blockOf: withoutKeys,
   isMirrorFaithful: () => true,
   hasConditions: () => false,
   mayEncryptState: () => false,
-  marksValuesElsewhere: () => false,
+  marksValues: () => false,
   print: (command) => command.join(' '),
 });

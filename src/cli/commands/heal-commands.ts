@@ -105,10 +105,10 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
     .command('push-state')
     .description("save this directory's errored.tfstate to the backend, and move it to the backups")
     .option('--lock-id <id>', 'the lock of the run that left the file: write under it, and then release it')
-    .option('--yes', 'do not ask about objects that only the backend has')
+    .option('--over <version>', 'replace this version of state without asking, as a stop names it')
     .allowUnknownOption()
     .allowExcessArguments()
-    .action((options: { lockId?: string; yes?: boolean }, { args }: Command) =>
+    .action((options: { lockId?: string; over?: string }, { args }: Command) =>
       run(async (context) => (await import('./push-state.js')).pushState(context, args, options), 'unused'),
     );
   program

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { judgeVersions, listMissing } from '../../../playbooks/shared/other-writers.js';
 import { describeHolder, unlockByHand } from '../../../playbooks/shared/locks.js';
 import { MERGE_BY_HAND, type PushState } from '../../actions/push-state.js';
@@ -9,7 +10,8 @@ import { abridge } from '../../report/text.js';
 import { UserError } from '../../support/errors.js';
 import type { Command } from '../../support/shell.js';
 import { Stop } from '../../support/stop.js';
-import { saveByHand } from '../../terraform/unsaved-state.js';
+import type { Instance, State } from '../../terraform/state.js';
+import { nameVersion, saveByHand } from '../../terraform/unsaved-state.js';
 import { openEngine } from '../healing.js';
 import { type Context, launchFor, requireVariablesOnly } from './context.js';
 
@@ -27,7 +29,7 @@ interface Advice {
 export async function pushState(
   context: Context,
   variables: string[],
-  { lockId, yes = false }: { lockId?: string; yes?: boolean },
+  given: { lockId?: string; over?: string },
 ): Promise<number> {
   // Whoever runs this has waited for the backend already.
   const settings = { ...context.settings, tuning: { [PLAYBOOK]: { patience: 0 } } };
@@ -48,7 +50,10 @@ export async function pushState(
 
   const unsaved = await engine.backend.readUnsavedState();
   if (!unsaved) throw new UserError(`there is no errored.tfstate in ${launch.line.directory}.`);
-  page.heading(`Saving ${unsaved.path} to the workspace ${launch.origin.workspace}`);
+  const { type, blob } = engine.backend;
+  page.heading(`Saving ${unsaved.path}`);
+  page.field('Backend', [blob ? `${type}: ${blob.account}/${blob.container}/${blob.name}` : type]);
+  page.field('Workspace', [launch.origin.workspace]);
   const sight = await engine.backend.look();
   if (sight.status === 'unknown')
     return stop({
@@ -60,26 +65,49 @@ export async function pushState(
   const isSaved = current.holdsSameAs(unsaved.state);
   const versions = isSaved ? undefined : judgeVersions(current, unsaved.state);
   if (versions && 'doubt' in versions) return stop({ reason: versions.doubt, ...MERGE_BY_HAND });
-  if (lock && (!lock.id || lock.id !== lockId)) return stop(adviseOnLock(lock, unsaved.path, engine));
+  if (lock && (!lock.id || lock.id !== given.lockId)) return stop(adviseOnLock(lock, unsaved.path, engine));
 
+  const over = isSaved ? undefined : { lineage: current.lineage, serial: current.serial };
   // Without its lock anyone may have written, and the file's serial can be ahead of theirs.
-  const dropped = lock ? [] : listMissing(current, unsaved.state).map(({ address }) => address);
-  if (dropped.length) {
-    page.field('Drops', abridge(dropped, MOST_LISTED));
-    const question = 'Only the backend has these objects. Did the run that left the file destroy them all?';
-    if (!yes && !(await engine.prompter?.confirm(question, engine.cancellation.signal))) {
-      const next = `If the run that left the file destroyed them all, add --yes. Else somebody has applied since. ${MERGE_BY_HAND.next}`;
-      return stop({ ...MERGE_BY_HAND, reason: 'The backend has objects that the file lacks.', next });
-    }
+  if (over && !lock && given.over !== nameVersion(over)) {
+    for (const [label, instances] of Object.entries(compare(current, unsaved.state)))
+      page.field(
+        label,
+        abridge(
+          instances.map(({ address }) => address),
+          MOST_LISTED,
+        ),
+      );
+    const reason = versions
+      ? 'The backend is empty, so tf cannot tell that it is the one that the file belongs in.'
+      : 'tf cannot tell whether somebody has applied since.';
+    const condition = versions ? 'this is the right backend' : 'the run that left the file made all of these changes';
+    const question = `${reason} Is it so that ${condition}?`;
+    if (!(await engine.prompter?.confirm(question, engine.cancellation.signal)))
+      return stop({
+        reason,
+        next: `If ${condition}, run this. If not: ${versions ? 'initialise the directory as that run did.' : MERGE_BY_HAND.next}`,
+        commands: saveByHand({ over }),
+      });
   }
   if (settings.mode === 'dry-run') return stop({ reason: 'This is a dry run.', next: 'Run it again with --heal=ask.' });
 
-  const over = isSaved ? undefined : { lineage: current.lineage, serial: current.serial };
   const failure = await save(engine, { kind: 'push-state', path: unsaved.path, over, lock: lock?.id });
-  if (failure?.why.code === 'repair-failed' && lock) return stop({ ...failure.why, ...releaseFirst(lock, engine) });
+  if (failure?.why.code === 'repair-failed' && lock)
+    return stop({ ...failure.why, ...releaseFirst(lock, engine, over) });
   if (failure) return stop(failure.why);
   page.heading('State is saved and unlocked.', 'green');
   return 0;
+}
+
+/** What a push of the file would do to the backend's state. */
+function compare(current: State, unsaved: State): Record<string, Instance[]> {
+  const Adds = listMissing(unsaved, current);
+  const isChanged = (instance: Instance) =>
+    instance.mode === 'managed' &&
+    !Adds.includes(instance) &&
+    !isDeepStrictEqual(instance, current.get(instance.address));
+  return { Adds, Changes: unsaved.instances.filter(isChanged), Drops: listMissing(current, unsaved) };
 }
 
 function adviseOnLock(lock: Lock, path: string, engine: Engine): Advice {
@@ -91,13 +119,13 @@ function adviseOnLock(lock: Lock, path: string, engine: Engine): Advice {
     };
   if (!lock.id) return { ...found, ...releaseFirst(lock, engine) };
   const next =
-    'If you know that it is the lock of the run that left the file, run this. It saves state, and only then releases the lock.';
+    'The holder may be a live run, which would then lose its work. Only if the holder and the time are those of the run that left the file, run this. It saves state, and then releases the lock.';
   return { ...found, next, commands: saveByHand({ lock: lock.id }) };
 }
 
-const releaseFirst = (lock: Lock, { backend }: Engine) => ({
+const releaseFirst = (lock: Lock, { backend }: Engine, over?: PushState['over']) => ({
   next: 'If state cannot be written under this lock, the lock must go first. Stop every queued run before you release it: one that gets in between would make everything again.',
-  commands: [...unlockByHand(lock, backend), ...saveByHand()],
+  commands: [...unlockByHand(lock, backend), ...saveByHand({ over })],
 });
 
 async function save({ agenda, backendChanges, journal }: Engine, action: PushState): Promise<Stop | undefined> {

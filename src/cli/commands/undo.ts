@@ -111,14 +111,21 @@ function describe(outcome: UndoOutcome): string {
   return `${kindOf(now).describeUndo?.(now) ?? ''}${hasMoved ? ` (moved from ${addressOf(before)})` : ''}`;
 }
 
-function chooseRun({ line }: Context, name: string | undefined): RunRecord {
+function chooseRun(context: Context, name: string | undefined): RunRecord {
+  const { line } = context;
   const { records } = findRuns(name);
   if (name !== undefined && records.length > 1)
     throw new UserError(`"${name}" matches ${records.length} runs. Give one run's id or file.`);
   // Under Terragrunt, a unit's runs are in its cache directory.
   const isHere = ({ directory }: RunRecord) =>
     [toUnitDirectory(directory), directory].some((path) => isSamePath(toDirectory(path), line.directory));
-  const record = name === undefined ? records.find((run) => isHere(run) && run.changes.length) : records[0];
+  const here = records.filter((run) => isHere(run) && run.changes.length);
+  const { workspace } = launchFor(context, 'plan').origin;
+  const record = name === undefined ? here.find((run) => run.workspace === workspace) : records[0];
+  if (!record && here[0])
+    throw new UserError(
+      `no run changed the selected workspace, ${workspace}. To undo the last one in ${here[0].workspace}, name it: ${here[0].id}.`,
+    );
   if (!record) throw new UserError(`no run in ${name ?? line.directory} changed anything. See \`tf heal history\`.`);
   if (isRunning(record)) throw new UserError(`run ${record.id} is still going on, as process ${record.process.pid}.`);
   return record;

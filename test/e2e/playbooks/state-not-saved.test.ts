@@ -139,9 +139,24 @@ test('by hand, drops no object of a run that got in between, and keeps the file'
   const theirs = backend.state;
   const { stderr } = await paste(bed, readReport(bed).stop.commands.join('\n'));
   expect([backend.state, bed.files()]).toEqual([theirs, expect.arrayContaining([FILE])]);
-  expect(stderr).toMatch(/Drops +terraform_data.theirs/);
-  exited(await bed.tf(['heal', 'push-state', '--yes']), 0);
+  expect(stderr).toMatch(/Adds +terraform_data.last\s+Drops +terraform_data.theirs/);
+  exited(await paste(bed, stderr.trimEnd().split('\n').at(-1)), 0);
   expect(backend.addresses()).toEqual(['terraform_data.first', 'terraform_data.last']);
+});
+
+test('by hand, asks before it overwrites a value, or fills a backend that may be another one', async ({ bed }) => {
+  bed.write({ 'main.tf': data('first', 'input = "theirs"') });
+  const backend = await useHttpBackend(bed);
+  await bed.arrange(APPLY);
+  const theirs = backend.state;
+  const ahead = { ...JSON.parse(theirs.replaceAll('theirs', 'ours')), serial: JSON.parse(theirs).serial + 2 };
+  bed.write({ [FILE]: JSON.stringify(ahead) });
+  const { stderr } = exited(await bed.tf(['heal', 'push-state', `--over=${ahead.lineage}:0`]), 1);
+  expect([stderr, backend.state]).toEqual([expect.stringMatching(/Changes +terraform_data.first/), theirs]);
+
+  backend.state = '';
+  expect(exited(await bed.tf(['heal', 'push-state']), 1).stderr).toMatch(/Backend +http[^]*is empty[^]*--over=empty/);
+  expect([backend.state, bed.files()]).toEqual(['', expect.arrayContaining([FILE])]);
 });
 
 test.for(['', '{"version": 4, "ser'])(
