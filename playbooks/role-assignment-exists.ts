@@ -40,6 +40,9 @@ import { cannotAsk, isDuplicateGrant, isOwnObject } from './shared/signals.js';
 const CAUSE =
   'Azure already has an assignment of this role to this principal at this scope, and state lacks it at this address.';
 
+/** The provider neither reads it nor updates it. */
+const SKIP_CHECK = 'skip_service_principal_aad_check';
+
 interface Facts {
   name?: string;
 }
@@ -166,9 +169,10 @@ async function judge(finding: Finding<Facts>, evidence: Evidence): Promise<Verdi
       next: `Set its name to ${name}, or add name to its ignore_changes, and run the command again.`,
     });
   }
+  const settle = typeof change.change.after?.[SKIP_CHECK] === 'boolean' ? [SKIP_CHECK] : undefined;
   return repair(finding, {
     evidence: [`${id} has this scope, role and principal.`, 'No address in state holds it.'],
-    actions: [{ kind: 'import', address, id: importId }],
+    actions: [{ kind: 'import', address, id: importId, settle }],
     adopts: !isOwnObject(address, evidence),
   });
 }

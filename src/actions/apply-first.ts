@@ -6,7 +6,7 @@ import { effectiveChanges, findAction } from '../terraform/plan.js';
 import type { SavedPlan } from '../terraform/saved-plan.js';
 import type { StateDraft } from '../terraform/state.js';
 import type { ActionKind } from './kind.js';
-import { inTwoSteps, text } from './shared.js';
+import { text } from './shared.js';
 import type { StandIn, Task, Workbench } from './workbench.js';
 
 /** Apply these resources, and what they depend on, before the rest. */
@@ -21,7 +21,10 @@ export const applyFirst: ActionKind<ApplyFirst> = {
   risk: 'none',
   phase: 'in-plan',
   describe: ({ targets }) => `Apply ${targets.join(', ')} first, then the rest`,
-  commands: ({ targets }) => inTwoSteps(targets),
+  commands: ({ targets }) => [
+    ['terraform', 'apply', ...targets.map((target) => `-target=${target}`)],
+    ['terraform', 'apply'],
+  ],
   inPlan: { planFirstStep, standIn },
 };
 

@@ -3,7 +3,7 @@ import { unique } from '../support/values.js';
 import { effectiveChanges, findAction, isDestructive, type Plan } from '../terraform/plan.js';
 import type { SavedPlan } from '../terraform/saved-plan.js';
 import type { ActionKind } from './kind.js';
-import { inTwoSteps, text } from './shared.js';
+import { text } from './shared.js';
 import type { Task, Workbench } from './workbench.js';
 
 /** Apply what these data sources wait for, so that terraform can see whether the assignment must be replaced. */
@@ -20,7 +20,8 @@ export const avoidChurn: ActionKind<AvoidChurn> = {
   phase: 'in-plan',
   isOptional: true,
   describe: ({ reads }) => `Apply what ${reads.join(', ')} waits for first, then plan the rest again`,
-  commands: ({ reads }) => inTwoSteps(reads),
+  // Where the upstream diff never goes away, the second of two plain applies would still replace the assignment.
+  commands: () => [['tf', 'apply', '--heal-preflight']],
   inPlan: { planStage, conclude },
 };
 

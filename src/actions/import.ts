@@ -33,7 +33,7 @@ export const importObject: ActionKind<Import> = {
   phase: 'in-plan',
   describe: ({ address, id }) => `Import ${id} as ${address}`,
   describeUndo: ({ address }) => `Remove ${address} from state, and leave it in Azure`,
-  commands: ({ address, id }) => [['terraform', 'import', address, id]],
+  commands: (action) => (isPlainImport(action) ? [['terraform', 'import', action.address, action.id]] : []),
   undoCommands: ({ address }) => [['terraform', 'state', 'rm', address]],
   target: (action) => toArmId(firstIdOf(action)),
   // Terraform would import one object to two addresses without complaint, and either could then destroy it.
@@ -75,6 +75,13 @@ export const importObject: ActionKind<Import> = {
     revise: pushWhereUpdateIsNeedless,
   },
 };
+
+/**
+ * Whether `terraform import` does all that tf would. It has no fallback and settles no value, and the update that
+ * follows it would fail, or with azapi strip a property that no plan shows.
+ */
+const isPlainImport = ({ address, settle = [], otherwise }: Import): boolean =>
+  !otherwise && settle.length === 0 && !adapterOf(parseAddress(address).type)?.sendsStateValues;
 
 /**
  * Imports go into state directly where a mirror's plan must not be applied, and so only previews them. So do those

@@ -76,7 +76,10 @@ export const addressOf = (action: Action): string | null => ('address' in action
 export function listCommands(actions: readonly Action[]): Command[] {
   const lacksCommand = (action: Action) =>
     kindOf(action).risk !== 'none' && kindOf(action).commands(action).length === 0;
-  return actions.some(lacksCommand) ? [] : actions.flatMap((action) => kindOf(action).commands(action));
+  // A redeploy's command untaints too. An untaint alone, were that command to fail, would pass the object off as whole.
+  const redeploys = actions.some(({ kind }) => kind === 'redeploy');
+  const due = actions.filter(({ kind }) => !(redeploys && kind === 'untaint'));
+  return due.some(lacksCommand) ? [] : due.flatMap((action) => kindOf(action).commands(action));
 }
 
 export function riskOf(actions: readonly Action[]): Risk {

@@ -34,7 +34,8 @@ export const redeploy: ActionKind<Redeploy> = {
     `If terraform plans no update of ${address}, force one: ${forcedAt(address).summary} in state, after an import if state lacks it`,
   commands: ({ address, id, needsImport }) => [
     ...(needsImport ? [['terraform', 'import', address, id]] : []),
-    ['tf', 'apply', `--heal-finish=${address}`],
+    // Without the target, it would run into what the next commands of the list are yet to repair.
+    ['tf', 'apply', `-target=${address}`, `--heal-finish=${address}`],
   ],
   target: ({ id }) => id,
   isDueWith: isChangedBy,

@@ -12,7 +12,8 @@ export const replan: ActionKind<Replan> = {
   risk: 'none',
   phase: 'in-plan',
   describe: () => 'Plan again, and apply that plan if it stays within what was approved',
-  commands: () => [['terraform', 'apply']],
+  // The stop says how to plan again.
+  commands: () => [],
   isDueWith: () => true,
   inPlan: { needsNewPlan: true },
 };

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { type Grant, lastSegment } from '../azure/ids.js';
 import type { AzureError } from '../azure/lookup.js';
-import type { Command } from '../support/shell.js';
 import { findAction, type Plan } from '../terraform/plan.js';
 import type { UndoResult } from './kind.js';
 
@@ -25,11 +24,6 @@ export const isChangedBy = ({ address }: { address: string }, plan: Plan): boole
 
 export const describeGrant = ({ roleDefinitionId, principalId, scope }: Grant): string =>
   `role ${lastSegment(roleDefinitionId)} to ${principalId} at ${scope}`;
-
-export const inTwoSteps = (targets: string[]): Command[] => [
-  ['terraform', 'apply', ...targets.map((target) => `-target=${target}`)],
-  ['terraform', 'apply'],
-];
 
 export async function grantUnlessHeld(grant: Promise<void>): Promise<UndoResult> {
   try {

@@ -4,7 +4,7 @@ import type { Diagnostic } from '../diagnostics/diagnostic.js';
 import type { ListedRepair } from '../journal/review.js';
 import type { Refusal, Repair, Verdict } from '../playbook-api/index.js';
 import { quoteFlag } from '../support/shell.js';
-import { Stop, type StopDetails } from '../support/stop.js';
+import { PLAN_AGAIN, Stop, type StopDetails } from '../support/stop.js';
 import { unique } from '../support/values.js';
 import type { Uses } from './parts.js';
 import { type Decision, decide, isInBackend, listPermitNames, listPermits } from './policy.js';
@@ -90,7 +90,7 @@ export class Consent {
       await blocks.confine({
         code: 'forbidden',
         ...about('forbidden'),
-        next: 'Make the repair by hand, as shown above.',
+        next: this.#describeByHand(having('forbidden')),
       });
     }
     if (having('unpermitted').length) {
@@ -106,7 +106,7 @@ export class Consent {
       throw new Stop({
         code: 'declined',
         reason: question ? 'You declined the plan.' : 'You declined the repair.',
-        next: 'Run the command again when you are ready, or make the repair by hand.',
+        next: 'Run the command again when you are ready, or once you have made the repair by hand.',
       });
     }
     agenda.agree([...having('go'), ...agreed]);
@@ -162,10 +162,16 @@ export class Consent {
       ...(permits.length ? [quoteFlag(`--heal-allow=${unique([...settings.allow, ...permits]).join(',')}`)] : []),
       ...(unfinished.length ? [toFinishFlag(unfinished)] : []),
     ].join(' ');
-    const again = invocation.planFile && ledger.hasBegunApplying ? 'plan again and apply' : 'run again';
-    if (repairs.every(({ actions }) => listCommands(actions).length))
-      return `Make the repair by hand, as shown above, or ${again} with ${flags}.`;
-    return `${again.replace(/^./, (first) => first.toUpperCase())} with ${flags}.`;
+    const again = invocation.planFile && ledger.hasBegunApplying ? 'Plan again and apply' : 'Run again';
+    return repairs.every(({ actions }) => listCommands(actions).length)
+      ? `${this.#describeByHand(repairs)} Or ${again.toLowerCase()} with ${flags}.`
+      : `${again} with ${flags}.`;
+  }
+
+  /** No gate sees the plan that follows a repair by hand. It may replace what was imported, so a person must read it. */
+  #describeByHand(repairs: Repair[]): string {
+    const needsReview = this.uses.invocation.applies && !repairs.every(isInBackend);
+    return `Make the repair by hand, as shown above, and then ${needsReview ? PLAN_AGAIN.toLowerCase() : 'run again.'}`;
   }
 
   async #ask(repairs: Repair[], question: string | undefined): Promise<Repair[]> {

@@ -8,7 +8,7 @@ import { hasSucceeded } from '../terraform/user-command.js';
 import type { Done, Stopped } from './attempt.js';
 import type { Uses } from './parts.js';
 import { describeProgress } from './progress.js';
-import { describePassedOver, listHalfMade, namePassedOver } from './unfinished.js';
+import { describePassedOver, describeReplacements, listHalfMade, namePassedOver } from './unfinished.js';
 
 const WITHHELD = {
   cause: 'The details are left out, since the error may quote a sensitive value.',
@@ -86,15 +86,18 @@ export class Ending {
     return this.uses.journal.record.changes.filter(isKnown);
   }
 
-  /** Whatever else the stop advises, the next apply must not pass over a failed update, or replace an object unawares. */
+  /** Whatever else the stop advises, the next apply must not pass over a failed update or a replacement, nor make one unawares. */
   async #withUnfinished(why: StopDetails): Promise<StopDetails> {
-    const { cancellation, ledger } = this.uses;
+    const { cancellation, ledger, invocation } = this.uses;
     const said = [why.next, ...(why.details ?? [])].join('\n');
     const names = await namePassedOver(this.uses, !why.isStateUnsafe && !cancellation.cause);
     const updates = names.filter((name) => !why.next.includes(name));
     const halfMade = listHalfMade(ledger).filter((address) => !said.includes(address));
+    const meansSameFile = invocation.planFile && /\bagain\b/.test(why.next) && !/plan again/i.test(why.next);
     const next = [
       why.next,
+      ...(meansSameFile && ledger.hasBegunApplying ? ['The apply had begun, so make a new plan first.'] : []),
+      ...describeReplacements(this.uses),
       ...(updates.length ? [describePassedOver(updates)] : []),
       ...(halfMade.length
         ? [`Read the new plan first: it deletes the half-made ${halfMade.join(', ')}, to start again.`]

@@ -55,7 +55,7 @@ export interface ForReview {
     basis: Pick<PlanBasis, 'approved' | 'replacements'>;
     /** The repairs that it proposed and did not finish. */
     repairs: Repair[];
-    /** Its repairs of failed updates, which no plan shows, each with what `--heal-finish` would name. */
+    /** Its repairs of failed updates and half-made objects, which no plan shows, each with what `--heal-finish` would name. */
     unfinished: Map<Repair, string[]>;
     /** The addresses whose failed update this plan would not send again. */
     listLostUpdates(plan: Plan): string[];

@@ -7,7 +7,7 @@ import { parseAddress } from '../support/address.js';
 import { quoteFlag } from '../support/shell.js';
 import { Stop, type StopDetails } from '../support/stop.js';
 import { groupBy, unique } from '../support/values.js';
-import { findChange } from '../terraform/plan.js';
+import { effectiveChanges, findChange } from '../terraform/plan.js';
 import type { State } from '../terraform/state.js';
 import { listChanged } from './gate/failed-update.js';
 import type { Effect, Ledger } from './ledger.js';
@@ -104,6 +104,21 @@ export async function namePassedOver(uses: UnsentParts & Uses<'inquiry'>, mayAsk
     // What could not be ruled out is named.
   }
   return listOpen().flatMap((address) => (found.has(address) ? [] : nameUnfinished(uses, address)));
+}
+
+/** A new plan forgets a replacement whose trigger is done, and under the same `-replace` repeats one that is done. */
+export function describeReplacements({ ledger, approval }: Uses<'ledger' | 'approval'>): string[] {
+  const changes = ledger.hasBegunApplying && approval.plan ? effectiveChanges(approval.plan) : [];
+  const toFlags = (reason: string, isDue: boolean) =>
+    changes
+      .filter((one) => one.action_reason === reason && ledger.of(one.address).isReplacementDue === isDue)
+      .map(({ address }) => quoteFlag(`-replace=${address}`))
+      .join(' ');
+  const [due, done] = [toFlags('replace_by_triggers', true), toFlags('replace_by_request', false)];
+  return [
+    ...(due ? [`Give the new plan ${due}, or it may leave out that replacement.`] : []),
+    ...(done ? [`Leave out ${done}, or it is replaced a second time.`] : []),
+  ];
 }
 
 export const describePassedOver = (names: readonly string[]): string =>

@@ -17,7 +17,7 @@ const listed = finding.extend({
   actions: z.array(z.looseObject({ kind: text })),
   /** For an import that no check foresees: the error that showed it, in an earlier apply. */
   error: diagnostic.optional(),
-  /** For an update that failed in an earlier apply: what `--heal-finish` would name. */
+  /** For a change that failed in an earlier apply: what `--heal-finish` would name. */
   finishes: z.array(text).optional(),
 });
 

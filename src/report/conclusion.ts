@@ -20,7 +20,8 @@ export function printStop(page: Page, record: RunRecord, stop: NonNullable<RunRe
   const stuck = changes.filter(({ problem }) => problem);
   const blocked = shown.earlier.filter(({ address }) => partial?.left.some((one) => one.address === address));
   const isSaid = (text: string) => shown.open.some(({ verdict, reason }) => verdict === 'refusal' && reason === text);
-  const byHand = unique([...blocked, ...shown.open].flatMap(({ commands }) => commands));
+  const isInNext = (commands: string[]) => commands.every((command) => stop.commands.includes(command));
+  const byHand = unique([...blocked, ...shown.open].flatMap(({ commands }) => (isInNext(commands) ? [] : commands)));
 
   const fixable = record.findings.filter(({ fix }) => fix && (fix.hasPatch || fix.obstacle));
   if (fixable.length) {
@@ -42,10 +43,7 @@ export function printStop(page: Page, record: RunRecord, stop: NonNullable<RunRe
     stuck.map(({ summary, problem }) => `${summary}: ${problem}`),
   );
   page.commands('Undo', stuck.length ? [record.undo ?? '', ...stuck.flatMap(({ undo }) => undo)] : []);
-  page.commands(
-    'By hand',
-    byHand.filter((command) => !stop.commands.includes(command)),
-  );
+  page.commands('By hand', byHand);
   page.field('Next', [stop.next]);
   page.commands('', stop.commands);
 }

@@ -4,7 +4,7 @@ import { groupDiagnoses } from './diagnoses.js';
 import { listAdvice, listDiffLines, UNPROVED } from './lasting-fix.js';
 import { describeLeft } from './outputs.js';
 import { COPY_NOTE, describeCondition, describeImport, describeList } from './review.js';
-import { abridge, inert } from './text.js';
+import { abridge, describeNeeds, inert } from './text.js';
 
 const MOST_ITEMS = 50;
 const MOST_DIFF_LINES = 400;
@@ -130,5 +130,6 @@ const list = (items: string[]) =>
 
 function code(commands: string[], language = '', most = MOST_ITEMS): string[] {
   const fence = '`'.repeat(Math.max(2, ...(commands.join().match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return commands.length ? [fence + language, ...abridge(commands, most).map(inert), fence, ''] : [];
+  const needs = describeNeeds(commands).flatMap((sentence) => [prose(sentence), '']);
+  return commands.length ? [...needs, fence + language, ...abridge(commands, most).map(inert), fence, ''] : [];
 }

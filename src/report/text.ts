@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { PLAN_VAR_FLAGS } from '../support/shell.js';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -83,6 +84,7 @@ export class Page {
       label,
       commands.map((command) => this.paint('cyan', inert(command))),
     );
+    this.field('Needs', describeNeeds(commands));
   }
 
   #labelled(label: string, lines: string[]): void {
@@ -112,6 +114,12 @@ export class Page {
     return lines;
   }
 }
+
+/** What to set in the shell before these commands can run. */
+export const describeNeeds = (commands: readonly string[]): string[] =>
+  commands.some((command) => command.includes(PLAN_VAR_FLAGS))
+    ? [`First set ${PLAN_VAR_FLAGS} to the -var and -var-file flags that made the plan.`]
+    : [];
 
 /** The first of a long list, and a count of the rest. */
 export function abridge(items: readonly string[], most: number): string[] {

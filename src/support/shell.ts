@@ -10,6 +10,9 @@ const CONTROL = /([\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069])/u;
 /** An argument, or one that ends in the value of a shell variable, without which the line must not run. */
 export type Word = string | { prefix: string; variable: string };
 
+/** The shell variable from which a command takes the flags that gave a saved plan its variables. */
+export const PLAN_VAR_FLAGS = 'PLAN_VAR_FLAGS';
+
 export type Shell = 'posix' | 'git-bash' | 'powershell' | 'cmd';
 
 interface Quoting {

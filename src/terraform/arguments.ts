@@ -4,6 +4,7 @@ import { listDirectory } from '../support/files.js';
 import { Stop } from '../support/stop.js';
 import { namesInheritedPipe, resolveDescriptor } from './descriptors.js';
 import type { Invocation } from './invocation.js';
+import type { PlanArchive } from './plan-archive.js';
 
 /** Flags that say how a command runs and prints, and not what it does. */
 export const MANNER =
@@ -70,6 +71,12 @@ function isStream(path: string): boolean {
     return false;
   }
 }
+
+/** What the command is limited to. `saved` is the plan file that it applies, if it has one. */
+export const targetFlags = (invocation: Invocation, saved: PlanArchive | undefined): string[] =>
+  saved
+    ? [...saved.targets.map((one) => `-target=${one}`), ...saved.exclusions.map((one) => `-exclude=${one}`)]
+    : invocation.pick('target', 'exclude', 'target-file', 'exclude-file');
 
 export const parallelismFlags = (invocation: Invocation, lowered: number | undefined): string[] =>
   lowered ? [`-parallelism=${lowered}`] : invocation.pick('parallelism');

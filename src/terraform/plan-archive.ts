@@ -12,7 +12,16 @@ import type { Attributes } from './plan.js';
 import { REVIEW_ENTRY } from './review-entry.js';
 import { StateDraft } from './state.js';
 
-const PLAN_FIELD = { version: 1, change: 3, target: 5, exclusion: 6, backend: 13, mode: 17, functionResult: 22 };
+const PLAN_FIELD = {
+  version: 1,
+  variable: 2,
+  change: 3,
+  target: 5,
+  exclusion: 6,
+  backend: 13,
+  mode: 17,
+  functionResult: 22,
+};
 const BACKEND_FIELD = { type: 1, settings: 2, workspace: 3 };
 const RESOURCE_FIELD = { change: 9, address: 13, deposedKey: 7 };
 const CHANGE_FIELD = { values: 2, sensitiveAfter: 4 };
@@ -23,6 +32,8 @@ const FUNCTION_RESULT_LENGTH = 68;
 /** What a plan file holds that `show -json` leaves out. */
 export interface PlanArchive {
   origin: Origin;
+  /** The variables that were given a value. No plan says by which file or flag. */
+  variables: string[];
   targets: string[];
   /** OpenTofu's `-exclude`. */
   exclusions: string[];
@@ -48,6 +59,7 @@ export function readPlanArchive(bytes: Uint8Array): PlanArchive {
   const results = plan.all(PLAN_FIELD.functionResult).filter(({ length }) => length === FUNCTION_RESULT_LENGTH);
   return {
     origin: readPlanOrigin(plan),
+    variables: plan.all(PLAN_FIELD.variable).map((entry) => String(firstIn(entry))),
     targets: plan.all(PLAN_FIELD.target).map(String),
     exclusions: plan.all(PLAN_FIELD.exclusion).map(String),
     mode,
@@ -108,7 +120,7 @@ function unzip(bytes: Uint8Array, isWanted: (name: string) => boolean) {
 
 const isConfiguration = (name: string) => name.startsWith('tfconfig/m-') && !isTemporary(posix.basename(name));
 
-/** Field 1 is a path's first step, a step's name, and a value's MessagePack. */
+/** Field 1 is a path's first step, a step's name, a map's key, and a value's MessagePack. */
 const firstIn = (message: Uint8Array | undefined) => new Message(message).all(1)[0];
 
 /** An unknown value is an extension, and one of no fixed type is a pair of that type's bytes and the value. */

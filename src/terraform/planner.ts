@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stringifyJson } from '../support/json.js';
-import { MANNER, parallelismFlags, requireRereadableInputs } from './arguments.js';
+import { MANNER, parallelismFlags, requireRereadableInputs, targetFlags } from './arguments.js';
 import type { Client, Place } from './client.js';
 import { Encryption } from './encryption.js';
 import { buildMirror } from './mirror.js';
@@ -111,14 +111,7 @@ export class Planner {
           ...invocation.pick('destroy', 'refresh-only', 'invoke', ...(needsRefresh ? [] : ['refresh'])),
           ...(invocation.command === 'destroy' ? ['-destroy'] : []),
         ];
-    const recorded = saved && [
-      ...saved.targets.map((one) => `-target=${one}`),
-      ...saved.exclusions.map((one) => `-exclude=${one}`),
-    ];
-    const scope =
-      targets?.map((target) => `-target=${target}`) ??
-      recorded ??
-      invocation.pick('target', 'exclude', 'target-file', 'exclude-file');
+    const scope = targets?.map((target) => `-target=${target}`) ?? targetFlags(invocation, saved);
     const isRefreshOnly = saved ? saved.mode === 'refresh-only' : invocation.isOn('refresh-only');
     return [
       ...mode,

@@ -1,7 +1,9 @@
 import { basename } from 'node:path';
-import { type Command, quoteCommand, type Word } from '../support/shell.js';
+import { type Command, PLAN_VAR_FLAGS, quoteCommand, type Word } from '../support/shell.js';
+import { targetFlags } from './arguments.js';
 import type { Invocation } from './invocation.js';
 import type { Origin } from './origin.js';
+import type { PlanArchive } from './plan-archive.js';
 
 const READS_VARIABLES = ['plan', 'apply', 'destroy', 'refresh', 'import', 'heal check', 'heal fix'];
 // The key to an encrypted state may come from a variable.
@@ -15,24 +17,29 @@ export interface RunSetting {
   origin: Origin;
   /** The names of the root module's variables. */
   variables: readonly string[];
+  /** The plan file that the run applies, if tf can read it. */
+  saved?: PlanArchive;
   mayEncryptState?: () => boolean;
 }
 
 /**
  * A command for the user, which means in a new shell what it would mean in this run: a `terraform` or `tf` command
  * gets the run's binary, directory, workspace, variable files and targets. The value of a variable may be a secret,
- * so the line takes it from `TF_VAR_name`, and fails while that is unset.
+ * so the line takes it from `TF_VAR_name`, and fails while that is unset. The flags that gave a saved plan its
+ * variables come from the shell in the same way: without them, an apply would go by the defaults.
  */
 export function printCommand([program = '', ...args]: Command, setting: RunSetting): string {
   if (program !== 'terraform' && program !== 'tf') return quoteCommand([program, ...args]);
-  const { binary, invocation, origin } = setting;
-  const { env, line } = invocation;
+  const { binary, invocation, origin, saved } = setting;
+  const { env, line, planFile } = invocation;
   const length = args[0] === 'state' || args[0] === 'heal' ? 2 : 1;
   const [subcommand, rest] = [args.slice(0, length), args.slice(length)];
   const name = subcommand.join(' ');
   const hasPlanFile = name === 'apply' && rest.some((word) => !word.startsWith('-'));
-  const readsVariables =
-    (READS_VARIABLES.includes(name) && !hasPlanFile) || (OPENS_STATE.test(name) && setting.mayEncryptState?.());
+  const plans = READS_VARIABLES.includes(name) && !hasPlanFile;
+  const readsVariables = plans || (OPENS_STATE.test(name) && setting.mayEncryptState?.());
+  const lacksVariables =
+    plans && planFile && !rest.includes(planFile) && (saved?.variables ?? setting.variables).length > 0;
   const hasTargets = rest.some((word) => word.startsWith('-target'));
 
   const environment: Record<string, Word | undefined> = {
@@ -40,6 +47,7 @@ export function printCommand([program = '', ...args]: Command, setting: RunSetti
     TF_HEAL_BINARY: program === 'tf' ? env.TF_HEAL_BINARY && binary : undefined,
     TF_DATA_DIR: env.TF_DATA_DIR && line.dataDirectory,
     TF_WORKSPACE: invocation.usesWorkspaces ? origin.workspace : undefined,
+    TF_CLI_ARGS: lacksVariables ? { prefix: '', variable: PLAN_VAR_FLAGS } : undefined,
   };
   for (const variable of readsVariables ? setting.variables : []) {
     if (env[`TF_VAR_${variable}`] !== undefined) environment[`TF_VAR_${variable}`] = fromShell('', variable);
@@ -47,9 +55,7 @@ export function printCommand([program = '', ...args]: Command, setting: RunSetti
   const flags = [
     ...(TAKES_STATE_FILE.includes(name) ? invocation.pick('state') : []),
     ...(readsVariables ? invocation.pick('var', 'var-file').map(hideValue) : []),
-    ...(TAKES_TARGETS.includes(name) && !hasPlanFile && !hasTargets
-      ? invocation.pick('target', 'exclude', 'target-file', 'exclude-file')
-      : []),
+    ...(TAKES_TARGETS.includes(name) && !hasPlanFile && !hasTargets ? targetFlags(invocation, saved) : []),
   ];
   const onPath = basename(binary).startsWith('tofu') ? 'tofu' : 'terraform';
   const terraform = env.TF_HEAL_BINARY ? binary : onPath;

@@ -138,6 +138,7 @@ export class WorkingDirectory {
       invocation,
       origin,
       variables,
+      saved: this.readPlanArchive(),
       mayEncryptState: () => this.mayEncryptState(),
     });
   }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import updateNotSent from '../../playbooks/update-not-sent.js';
-import { A, B, runHeal } from '../support/engine.js';
+import { A, B, C, runHeal } from '../support/engine.js';
 import { playbook, wait } from '../support/fake-playbooks.js';
 
 const FINISH = `--heal-finish=${A}.zip`;
@@ -81,4 +81,13 @@ test.for([
     playbooks: [playbook(summary, () => [wait()])],
   });
   expect(steps.slice(0, 2)).toEqual(['wait', step]);
+});
+
+test('a stop says to leave out a -replace that is done, and none that is still due', async () => {
+  const { record } = await runHeal({
+    command: `apply -auto-approve -replace=${B} -replace=${C}`,
+    ...{ config: { [A]: {}, [B]: {}, [C]: {} }, state: { [B]: {}, [C]: {} }, dependsOn: { [C]: [A] } },
+    ...{ fails: { [A]: ['collides'] }, settings: { mode: 'safe' } },
+  });
+  expect(record.stop.next.match(/Leave out .*/)[0]).toBe(`Leave out -replace=${B}, or it is replaced a second time.`);
 });

@@ -4,6 +4,7 @@ import { listPlaybooks } from '../../playbooks/index.js';
 import { refreshReadme } from '../../scripts/readme.js';
 import { readLog } from '../../src/diagnostics/read.js';
 import { recognise } from '../../src/engine/recognise.js';
+import { SCENARIOS } from '../printed-steps/scenarios.js';
 import { DIALECTS, printError } from '../support/logs.js';
 
 const HEADINGS = ['Symptom', 'Check', 'Repair', 'Permissions', 'Undo', 'When it refuses', 'Lasting fix'];
@@ -31,6 +32,11 @@ test.for(listPlaybooks())('$id has its remedy, its page and its tests', ({ id, r
   for (const action of permissions) expect(page).toContain(action);
   const tests = [`test/playbooks/${id}.test.ts`, ...(isWait(id) ? [] : [`test/e2e/playbooks/${id}.test.ts`])];
   expect(tests.filter((path) => !existsSync(path))).toEqual([]);
+});
+
+test('each playbook that does more than wait has its printed steps run', () => {
+  const wanted = listPlaybooks().flatMap(({ id }) => (isWait(id) ? [] : id));
+  expect([...new Set(SCENARIOS.map(({ playbook }) => playbook))]).toEqual(wanted);
 });
 
 test("the README's table is that of the list", async () => {

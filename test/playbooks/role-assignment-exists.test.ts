@@ -45,6 +45,10 @@ testPlaybook('role-assignment-exists', {
       run: { destroyedIds: new Set([`${GROUP}/providers/Microsoft.Authorization/roleAssignments/old`.toLowerCase()]) },
       actions: ['wait'],
     },
+    'names the argument that an import leaves unread': {
+      ...unasked({ skip_service_principal_aad_check: true }),
+      actions: [{ kind: 'import', settle: ['skip_service_principal_aad_check'] }],
+    },
     "takes Azure's naming of it when there is no credential": {
       ...unasked({ principal_type: 'ServicePrincipal' }),
       actions: [{ kind: 'import', id: `${GROUP}/providers/Microsoft.Authorization/roleAssignments/${PRINCIPAL}` }],

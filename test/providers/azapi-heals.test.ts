@@ -156,6 +156,14 @@ describe('any other resource', () => {
     },
   );
 
+  test('has no import by hand, after which an update of a setting would strip what the import left out', async () => {
+    const { record } = await adopt({ schema_validation_enabled: false }, { settings: { mode: 'safe' } });
+    expect([record.findings[0].commands, record.stop.next]).toEqual([
+      [],
+      `Plan again and apply with --heal-allow=already-exists:${A}.`,
+    ]);
+  });
+
   test('is not sent as it was imported where a setting cannot be given to state', async () => {
     const run = await adopt({ setting_of_next_year: true });
     expect([run.applies, run.record.stop.details]).toEqual([[], [expect.stringContaining('as it was imported')]]);
@@ -173,13 +181,13 @@ describe('any other resource', () => {
   });
 
   test.for([
-    ['create', { fails: { [A]: [busy(200, 'tainted')] } }, [`terraform untaint ${A}`]],
-    ['update', failedUpdate, []],
-  ])('whose %s failed under safe is finished by the printed flag, and never replaced', async ([, options, first]) => {
+    ['create', { fails: { [A]: [busy(200, 'tainted')] } }],
+    ['update', failedUpdate],
+  ])('whose %s failed under safe is finished by the printed flag, and never replaced', async ([, options]) => {
     const { record, terraform } = await heal({ ...options, settings: { mode: 'safe' } });
     expect([record.stop.next, record.findings.at(-1).commands]).toEqual([
-      `Make the repair by hand, as shown above, or plan again and apply with --heal-finish=${A}.`,
-      [...first, `tf apply --heal-finish=${A}`],
+      expect.stringContaining(`Or plan again and apply with --heal-finish=${A}.`),
+      [`tf apply -target=${A} --heal-finish=${A}`],
     ]);
     const config = options.config ?? terraform.config;
     const later = { config, state: terraform.resources, remote: options.afterPlan };

@@ -37,6 +37,7 @@ export async function useAzureBackend(bed, { entra = false } = {}) {
 
 class AzureBackend {
   container = `states-${randomUUID()}`;
+  key = KEY;
   /** Set it for an outage: to true, or to a function of `{ method, path, headers }`. What it matches gets a 403. */
   refuses = false;
   /** Each request of terraform and tf, with its `status`. */
@@ -113,7 +114,7 @@ class AzureBackend {
 
   /** Takes the lease as terraform does, and resolves with its id. With `null`, it writes no metadata. */
   async hold(lock = {}) {
-    const ID = randomUUID();
+    const ID = lock?.ID ?? randomUUID();
     const lease = { 'x-ms-lease-action': 'acquire', 'x-ms-lease-duration': '-1', 'x-ms-proposed-lease-id': ID };
     await this.#send('PUT', `/${KEY}?comp=lease`, lease);
     if (!lock) return ID;
@@ -123,8 +124,8 @@ class AzureBackend {
     return ID;
   }
 
-  async breakLease() {
-    await this.#send('PUT', `/${KEY}?comp=lease`, { 'x-ms-lease-action': 'break', 'x-ms-lease-break-period': '0' });
+  async breakLease(period = '0') {
+    await this.#send('PUT', `/${KEY}?comp=lease`, { 'x-ms-lease-action': 'break', 'x-ms-lease-break-period': period });
   }
 
   async #send(method, path, headers, body) {

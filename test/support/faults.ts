@@ -1,6 +1,6 @@
 // Ways to make the simulated Azure fail as the real one does.
 import { failure, ok, startOperation } from '../azure-simulator/replies.js';
-import { connectorId } from './stacks.js';
+import { connectorId, data, provisioner } from './stacks.js';
 
 export const BUSY = [
   409,
@@ -37,6 +37,21 @@ export function vanishOnce({ azure }, id) {
   azure.intercept({ method: 'PUT', path, times: 1 }, () => {
     azure.intercept({ method: 'GET', path, times: 1 }, () => failure(404, 'ResourceNotFound', 'Not found.'));
   });
+}
+
+/** Makes the resource, and refuses the provider's first read of it, which leaves it tainted. */
+export function refuseReadBack({ azure }, id) {
+  let reads = 0;
+  azure.intercept({ method: 'GET', by: 'provider', path: new RegExp(`${id}$`, 'i') }, () =>
+    azure.resource(id) && ++reads === 1 ? failure(...BUSY) : undefined,
+  );
+}
+
+/** A script rewrites a file between the plan and the apply of the resource that reads it. */
+export function rewriteDuringApply(bed, file = 'value') {
+  const reader = data('reader', `input = file("${file}")\n depends_on = [terraform_data.writer]`);
+  const writer = data('writer', provisioner(`printf new > ${file}; echo x >> ran`));
+  bed.write({ [file]: 'old', 'main.tf': writer + reader });
 }
 
 export function denyCallerOnce(bed, name) {

@@ -160,13 +160,19 @@ export const SCENARIOS = {
 
 /** Sets one scenario up, to the point where an apply fails. */
 export async function arrangeScenario(bed, id, ...options) {
+  const scenario = await prepareScenario(bed, id, ...options);
+  scenario.fail();
+  bed.azure.requests.length = 0;
+  return scenario;
+}
+
+/** The same, short of calling `fail`. */
+export async function prepareScenario(bed, id, ...options) {
   const scenario = SCENARIOS[id](bed, ...options);
   if (scenario.before) {
     bed.configure(scenario.before);
     await bed.arrange(['apply', '-auto-approve']);
   }
   bed.configure(scenario.after, scenario.provider);
-  scenario.fail();
-  bed.azure.requests.length = 0;
   return scenario;
 }

@@ -71,6 +71,34 @@ export async function adopt(bed, ids) {
   bed.azure.requests.length = 0;
 }
 
+/** An assignment whose principal is read by a data source that waits for a connector. */
+export function churningAssignment(bed) {
+  const upstream = 'azurerm_databricks_access_connector.up';
+  const identities = ['blue', 'green'].map((name) => {
+    const principalId = bed.azure.addPrincipal().id;
+    bed.azure.addResource(`${bed.azure.group}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/${name}`, {
+      properties: { principalId },
+    });
+    return {
+      principalId,
+      text: `data "azurerm_user_assigned_identity" "${name}" {\n name = "${name}"\n resource_group_name = "rg-app"\n depends_on = [${upstream}]\n}\n`,
+    };
+  });
+  bed.azure.addResource(connectorId(bed, 'up'), { tags: { tag: 'old' } });
+  const text = `variable "tag" { default = "old" }
+variable "green" { default = false }
+locals {
+  principal = var.green ? data.azurerm_user_assigned_identity.green.principal_id : data.azurerm_user_assigned_identity.blue.principal_id
+}
+${connector('up', 'tags = { tag = var.tag }')}${identities.map(({ text }) => text).join('')}${assignment(bed, 'reader', 'local.principal')}`;
+  const existing = bed.azure.addAssignment({ principalId: identities[0].principalId });
+  const ids = (prefix) => ({
+    [prefix + upstream]: connectorId(bed, 'up'),
+    [`${prefix}azurerm_role_assignment.reader`]: existing.id,
+  });
+  return { text, ids, existing, green: identities[1].principalId };
+}
+
 /** Eligibilities in state under the keys `p0`, `p1` and so on, of which the first `expired` are gone from Azure. */
 export async function expireEligibilities(bed, { count = 3, expired = 2, more = '' } = {}) {
   const people = Array.from({ length: count }, (_, index) => [

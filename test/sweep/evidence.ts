@@ -35,7 +35,7 @@ export async function observe(bed, apply) {
 const takeStock = (bed) => structuredClone({ azure: listObjects(bed.azure), state: readState(bed) });
 
 /** By id, with the values that no read shows. */
-function listObjects({ resources, packages, directory }) {
+export function listObjects({ resources, packages, directory }) {
   return Object.fromEntries([
     ...[...resources].map(([id, resource]) => [id, { ...resource, package: packages.get(id) }]),
     ...directory.flatMap(({ id, passwords = [] }) =>
@@ -44,15 +44,15 @@ function listObjects({ resources, packages, directory }) {
   ]);
 }
 
+const readState = (bed) => listInstances(existsSync(bed.path('terraform.tfstate')) && bed.read('terraform.tfstate'));
+
 /** By address. A deposed object has an entry of its own. */
-function readState(bed) {
-  const { resources = [] } = existsSync(bed.path('terraform.tfstate'))
-    ? JSON.parse(bed.read('terraform.tfstate') || '{}')
-    : {};
+export function listInstances(state) {
+  const { resources = [] } = JSON.parse(state || '{}');
   return Object.fromEntries(
     resources.flatMap(({ type, name, instances }) =>
-      instances.map(({ deposed, status, attributes, dependencies }) => [
-        `${type}.${name}${deposed ? ' (deposed)' : ''}`,
+      instances.map(({ index_key: key, deposed, status, attributes, dependencies }) => [
+        `${type}.${name}${key === undefined ? '' : `[${JSON.stringify(key)}]`}${deposed ? ' (deposed)' : ''}`,
         { status, attributes, dependencies },
       ]),
     ),

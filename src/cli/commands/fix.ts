@@ -102,17 +102,15 @@ async function makePatch(
 function toReport(
   { playbook, title, address, file, line, advice, commands = [] }: Proposal,
   { accepted, refusals }: Candidate,
-  { directory, invocation }: Engine,
+  { directory }: Engine,
 ): FixReport {
   const about = { playbook, title, address, file, line };
   if (!accepted) {
     const once = [...commands, ...refusals.flatMap((one) => one.commands ?? [])].map((one) => directory.print(one));
-    // A plan file has the variables, which the command line then lacks.
-    const note = once.length && invocation.planFile ? ' Give the command the variables and targets of the plan.' : '';
     return {
       ...about,
       status: 'advice',
-      text: advice + note,
+      text: advice,
       refusals: refusals.map(({ reason }) => reason),
       commands: once,
     };

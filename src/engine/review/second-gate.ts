@@ -70,18 +70,15 @@ function handOn({ ledger, views, approval }: Engine): NonNullable<Ports['forRevi
     .all('proposed')
     .map(({ repair }) => repair)
     .filter(({ finding, actions }) => isOpen(finding.address) && riskOf(actions) !== 'none');
-  const resends = proposed.filter(
-    (repair) =>
-      finishesChange(repair, ledger) && ledger.of(repair.finding.address ?? '').failure?.operation === 'update',
-  );
+  const finishing = proposed.filter((repair) => finishesChange(repair, ledger));
   // An edit ahead of the plan rests on what this run saw. If it is still due, the next plan fails and shows that afresh.
   const repairs = proposed.filter(
-    (repair) => !resends.includes(repair) && repair.actions.every((action) => kindOf(action).phase !== 'before-plan'),
+    (repair) => !finishing.includes(repair) && repair.actions.every((action) => kindOf(action).phase !== 'before-plan'),
   );
   return {
     basis: { approved, replacements },
     repairs,
-    unfinished: new Map(resends.map((one) => [one, nameUnfinished({ ledger, approval }, one.finding.address ?? '')])),
+    unfinished: new Map(finishing.map((one) => [one, nameUnfinished({ ledger, approval }, one.finding.address ?? '')])),
     listLostUpdates: (plan: Plan) => listLostUpdates(plan, approval.plan, ledger).map(({ address }) => address),
   };
 }

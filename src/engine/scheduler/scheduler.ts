@@ -126,18 +126,23 @@ export class Scheduler {
       if (!step) continue;
       // A plan file holds decrypted state, so where state is encrypted one is kept only on request.
       const unasked = journal.store.backupPath(journal.record.id, 'first-step.tfplan');
-      const path = settings.planOut ?? (directory.mayEncryptState() ? undefined : unasked);
+      const { planOut } = settings;
+      const path = planOut ?? (directory.mayEncryptState() ? undefined : unasked);
       if (path) planning.keepPlan(step, path);
       const targets = (step.request.targets ?? []).map((target) => `-target=${target}`);
       journal.save();
       throw new Stop({
         code: 'two-applies',
         reason: 'This change takes two applies, and plan never applies.',
-        details: effectiveChanges(step.plan).map((change) => `first step: ${actionOf(change)} ${change.address}`),
+        details: [
+          ...effectiveChanges(step.plan).map((change) => `first step: ${actionOf(change)} ${change.address}`),
+          ...(path && !planOut ? [`Its plan is kept on this machine, as ${path}.`] : []),
+        ],
         next: 'Review and apply the first step, then plan the rest.',
         commands: [
-          ...(path ? [['terraform', 'show', path]] : []),
-          ['terraform', 'apply', ...(path ? [path] : targets)],
+          // The journal goes with the agent, so only a file that was asked for can be counted on.
+          ...(planOut ? [['terraform', 'show', planOut]] : []),
+          ['terraform', 'apply', ...(planOut ? [planOut] : targets)],
           ['tf', 'plan', ...invocation.pick('out')],
         ],
         needsApproval: true,

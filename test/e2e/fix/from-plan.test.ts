@@ -112,8 +112,11 @@ test('refuses what would reach further, and a file that changed meanwhile', asyn
     shared: { refusals: [expect.stringContaining('local.client has other uses')] },
     held: {
       status: 'advice',
-      text: expect.stringContaining('the variables and targets of the plan'),
-      commands: [expect.stringContaining('apply --heal-allow=role-assignment-exists:azurerm_role_assignment.held')],
+      commands: [
+        expect.stringMatching(
+          /PLAN_VAR_FLAGS.* apply --heal-allow=role-assignment-exists:azurerm_role_assignment.held/,
+        ),
+      ],
     },
   });
   expect([result.diff.match(/^\+(?!\+).*/gm), result.applyWith]).toEqual([

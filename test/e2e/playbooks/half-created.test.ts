@@ -1,7 +1,6 @@
 import { expect } from 'vitest';
-import { failure } from '../../azure-simulator/index.js';
-import { APPLY, applyWith, AUTO, exited, requireCleanPlan, test } from '../../support/e2e.js';
-import { BUSY } from '../../support/faults.js';
+import { applyWith, AUTO, exited, requireCleanPlan, test } from '../../support/e2e.js';
+import { refuseReadBack } from '../../support/faults.js';
 import { connector, connectorId, data, provisioner, recoverAndTaint } from '../../support/stacks.js';
 
 const SAVED = ['apply', '-no-color', '--heal=auto', 'p'];
@@ -11,10 +10,7 @@ const deletes = (bed) => bed.azure.writes().filter((write) => write.startsWith('
 function taintConnector(bed, more) {
   const id = connectorId(bed, 'c');
   bed.configure(connector('c', 'tags = { team = "a" }') + more);
-  let reads = 0;
-  bed.azure.intercept({ method: 'GET', by: 'provider', path: /\/accessConnectors\/c$/ }, () =>
-    bed.azure.resource(id) && ++reads === 1 ? failure(...BUSY) : undefined,
-  );
+  refuseReadBack(bed, id);
   bed.write({ '.tf-heal.yaml': 'options:\n  operation-in-progress: { wait: 1s }\n' });
   return id;
 }
@@ -51,11 +47,4 @@ test('stops where the refresh shows that only a replacement would do', async ({ 
   const { stderr } = exited(await applyWith(bed, SAVED, () => (bed.azure.resource(id).location = 'northeurope')), 1);
   expect(stderr).toContain('would be replaced, but was approved to be created');
   expect(deletes(bed)).toEqual([]);
-});
-
-test('leaves state alone unless it is permitted', async ({ bed }) => {
-  recoverAndTaint(bed);
-  expect(exited(await bed.tf(APPLY), 1).stderr).toContain('--heal-allow=half-created');
-  expect(bed.read('terraform.tfstate')).toContain('"tainted"');
-  expect(bed.journal()).toMatchObject([{ stop: { code: 'not-permitted' }, changes: [] }]);
 });

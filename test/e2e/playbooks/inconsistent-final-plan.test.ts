@@ -1,17 +1,10 @@
 import { expect } from 'vitest';
 import { APPLY, exited, test } from '../../support/e2e.js';
-import { data, provisioner } from '../../support/stacks.js';
-
-/** A script rewrites a file between the plan and the apply of the resource that reads it. */
-async function rewriteDuringApply(startBed, binary) {
-  const bed = await startBed({ binary });
-  const reader = data('reader', 'input = file("value")\n depends_on = [terraform_data.writer]');
-  bed.write({ value: 'old', 'main.tf': data('writer', provisioner('printf new > value; echo x >> ran')) + reader });
-  return bed;
-}
+import { rewriteDuringApply } from '../../support/faults.js';
 
 test.for(['terraform-1.5', 'tofu'])('plans again, and does nothing twice, on %s', async (binary, { startBed }) => {
-  const bed = await rewriteDuringApply(startBed, binary);
+  const bed = await startBed({ binary });
+  rewriteDuringApply(bed);
   expect(exited(await bed.tf(APPLY), 0).stderr).toContain('inconsistent final plan');
   expect(bed.journal()).toMatchObject([
     { outcome: 'healed', findings: [{ playbook: 'inconsistent-final-plan', address: 'terraform_data.reader' }] },
@@ -21,7 +14,8 @@ test.for(['terraform-1.5', 'tofu'])('plans again, and does nothing twice, on %s'
 });
 
 test('does not apply a value that the reviewed plan did not have', async ({ startBed }) => {
-  const bed = await rewriteDuringApply(startBed, 'terraform-1.5');
+  const bed = await startBed({ binary: 'terraform-1.5' });
+  rewriteDuringApply(bed);
   await bed.arrange(['plan', '-out=p']);
   const { stderr } = exited(await bed.tf(['apply', '-no-color', 'p']), 1);
   expect(stderr).toContain('terraform_data.reader would get another input');

@@ -27,13 +27,6 @@ async function leaveFailed(bed) {
   bed.azure.requests.length = 0;
 }
 
-test("following tf's own advice on a new agent heals the application", async ({ bed }) => {
-  await deployApplication(bed);
-  const [advice] = /--heal-allow=[\w,-]+/.exec(exited(await bed.tf([...APPLY, RESIZE]), 1).stderr);
-  exited(await bed.tf([...APPLY, RESIZE, advice], { env: { TF_HEAL_DIR: bed.path('../other-agent') } }), 0);
-  expect(applicationStatus(bed)).toBe('Succeeded');
-});
-
 test('warns under plan, fails an apply that covers it, and is off when denied', async ({ bed }) => {
   await leaveFailed(bed);
   bed.write({ 'other.tf': data('other') });

@@ -1,41 +1,14 @@
 import { expect } from 'vitest';
 import { APPLY, exited, requireCleanPlan, test } from '../../support/e2e.js';
-import { adopt, assignment, connector, connectorId } from '../../support/stacks.js';
+import { adopt, churningAssignment, connectorId } from '../../support/stacks.js';
 
 const PREFLIGHT = [...APPLY, '--heal-preflight'];
 const UPSTREAM = 'azurerm_databricks_access_connector.up';
 const CHANGE = '-var=tag=new';
 const deletes = (bed) => bed.azure.writes().filter((write) => write.startsWith('DELETE'));
 
-/** An assignment whose principal is read by a data source that waits for a connector. */
-function arrange(bed) {
-  const identities = ['blue', 'green'].map((name) => {
-    const principalId = bed.azure.addPrincipal().id;
-    bed.azure.addResource(`${bed.azure.group}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/${name}`, {
-      properties: { principalId },
-    });
-    return {
-      principalId,
-      text: `data "azurerm_user_assigned_identity" "${name}" {\n name = "${name}"\n resource_group_name = "rg-app"\n depends_on = [${UPSTREAM}]\n}\n`,
-    };
-  });
-  bed.azure.addResource(connectorId(bed, 'up'), { tags: { tag: 'old' } });
-  const text = `variable "tag" { default = "old" }
-variable "green" { default = false }
-locals {
-  principal = var.green ? data.azurerm_user_assigned_identity.green.principal_id : data.azurerm_user_assigned_identity.blue.principal_id
-}
-${connector('up', 'tags = { tag = var.tag }')}${identities.map(({ text }) => text).join('')}${assignment(bed, 'reader', 'local.principal')}`;
-  const existing = bed.azure.addAssignment({ principalId: identities[0].principalId });
-  const ids = (prefix) => ({
-    [prefix + UPSTREAM]: connectorId(bed, 'up'),
-    [`${prefix}azurerm_role_assignment.reader`]: existing.id,
-  });
-  return { text, ids, existing, green: identities[1].principalId };
-}
-
 async function arrangeInRoot(bed) {
-  const stack = arrange(bed);
+  const stack = churningAssignment(bed);
   bed.configure(stack.text);
   await adopt(bed, stack.ids(''));
   return stack;
@@ -56,7 +29,7 @@ test('names the chain, and keeps the assignment through a one-off change in a sa
 });
 
 test.for(['', 'module.m.'])('keeps it through a diff that never goes away, at "%s"', async (prefix, { bed }) => {
-  const stack = arrange(bed);
+  const stack = churningAssignment(bed);
   bed.configure(
     prefix ? 'variable "tag" { default = "old" }\nmodule "m" {\n source = "./m"\n tag = var.tag\n}\n' : stack.text,
   );

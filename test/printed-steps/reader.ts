@@ -1,0 +1,90 @@
+// Reads what tf printed, as a person would. It knows nothing of the scenario, and shares no code with `src/`.
+import { split } from 'shlex';
+
+const FIELD = /^ {4}(.{11})(\S.*)$/;
+const FLAGS = String.raw`((?: ?(?:'[^']*'|-\S*[^\s.]))+)`;
+const REVIEWED = 'plan again, have that plan reviewed, and apply it';
+
+/**
+ * Each form of sentence under "Next", and what it adds to the two ways. A way has `commands` to paste, and may then
+ * have the pipeline run `again`: from the command that stopped, or with `isNewPlan` from its plan.
+ */
+const FORMS = Object.entries({
+  [`Make the repair by hand, as shown above, and then (run again|${REVIEWED})\\. Or`]: (ways, text, again) => {
+    ways.byHand = { commands: text.byHand, again: { isNewPlan: again === REVIEWED } };
+  },
+  [`(run again|plan again and apply) with ${FLAGS}\\.`]: ({ next }, text, again, flags) => {
+    next.again = { isNewPlan: /^plan/i.test(again), flags: split(flags) };
+  },
+  'Run again without (--heal=dry-run)\\.': (ways, text, without) => {
+    ways.next.again = { without };
+    if (text.byHand) ways.byHand = { commands: text.byHand, again: ways.next.again };
+  },
+  [`${REVIEWED}\\.`]: ({ next }) => (next.again = { isNewPlan: true }),
+  'With --heal-plan-out=FILE, tf keeps the plan it made\\.': () => {},
+  'The apply had begun, so make a new plan first\\.': ({ next }) => (next.again.isNewPlan = true),
+  [`Give the new plan ${FLAGS}, or it may leave out that replacement\\.`]: (ways, text, flags) => {
+    for (const { again } of Object.values(ways)) again.planFlags = split(flags);
+  },
+  'Stop any queued run, and then make the repair by hand\\.': ({ next }, text) => (next.commands = text.commands),
+  'Review the plan that tf has kept of what is left, and apply it:': ({ next }, text) => {
+    Object.assign(next, { commands: text.commands, keeps: [split(text.commands[0]).at(-1)] });
+  },
+  'Review and apply the first step, then plan the rest\\.': (ways, text) => {
+    Object.assign(ways.next, { commands: text.commands, endsInPlan: true });
+    ways.byHand = { commands: text.byHand };
+  },
+}).map(([form, follow]) => [new RegExp(`^${form} ?`, 'i'), follow]);
+
+/** The ways on that the text offers, `next`, `byHand` and `another`. It throws on a sentence that it does not know. */
+export function readWays(output) {
+  const stop = output.slice(Math.max(0, output.lastIndexOf('\ntf: Stopped.')));
+  const fields = readFields(stop);
+  const [sentences, ...commands] = fields.Next ?? [];
+  const text = { commands, byHand: fields['By hand'] };
+  const ways = sentences ? readSentences(sentences, text) : { byHand: { commands: text.byHand } };
+  const [, another] = /^ {4}Another way: (.*)/m.exec(stop) ?? [];
+  if (another) {
+    const { next, ...byHand } = readSentences(another, text);
+    Object.assign(ways, byHand, { another: next });
+  }
+  const followed = Object.values(ways).flatMap((way) => way.commands ?? []);
+  const idle = [...commands, ...(text.byHand ?? [])].find((command) => !followed.includes(command));
+  if (idle) throw new Error(`No sentence says when to run this, or what comes after it: ${idle}`);
+
+  const keeps = stop.match(/\S+(?=\. Have the pipeline keep it)/g) ?? [];
+  const takesVariables = readNeeds(fields.Needs);
+  for (const way of Object.values(ways))
+    Object.assign(way, { takesVariables, keeps: [...keeps, ...(way.keeps ?? [])] });
+  return ways;
+}
+
+function readSentences(sentences, text) {
+  const ways = { next: {} };
+  for (let rest = sentences; rest;) {
+    const [pattern, follow] = FORMS.find(([form]) => form.test(rest)) ?? [];
+    if (!pattern) throw new Error(`No known form of sentence begins: ${rest}`);
+    const [whole, ...parts] = pattern.exec(rest);
+    follow(ways, text, ...parts);
+    rest = rest.slice(whole.length);
+  }
+  return ways;
+}
+
+/** The lines under each label. */
+function readFields(text) {
+  const fields = {};
+  let lines = [];
+  for (const [, label, line] of text.split('\n').map((one) => FIELD.exec(one) ?? [])) {
+    if (label?.trim()) lines = fields[label.trim()] = [];
+    if (line) lines.push(line);
+  }
+  return fields;
+}
+
+/** The name of the shell variable that is to hold the flags of the plan's variables. */
+function readNeeds([sentence] = []) {
+  const name = /^First set (\w+) to the -var and -var-file flags that made the plan\.$/.exec(sentence)?.[1];
+  if (sentence && !name) throw new Error(`No known form of sentence begins: ${sentence}`);
+  return name;
+}
