@@ -1,7 +1,7 @@
 // All that a successful command loads. Whatever needs a dependency is imported only when it is called for.
 import { resolve } from 'node:path';
 import { APPLICATION, APPLICATION_ARM_TYPE } from '../../playbooks/shared/applications.js';
-import { isUserError } from '../support/errors.js';
+import { isUserError, UserError } from '../support/errors.js';
 import { findBinary, withDepth } from '../terraform/binary.js';
 import {
   type CommandLine,
@@ -80,6 +80,8 @@ async function runHealable(launch: Launch): Promise<Ending> {
   const { binary, line, env, interrupts, settings } = launch;
   const isOn = settings.mode !== 'off';
   const isApply = line.subcommand === 'apply';
+  if (isApply && !isOn && settings.finish.length)
+    throw new UserError('--heal-finish makes a repair, which --heal=off forbids. Leave out one of them.');
   const reviewed = settings.mode === 'reviewed' ? await import('./reviewed.js') : undefined;
   if (reviewed?.findFileToList(launch)) return reviewed.planForReview(launch, takeOver);
   if (isApply && reviewed?.mustPrepare(launch)) return takeOver(launch);

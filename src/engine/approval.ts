@@ -1,10 +1,11 @@
 import { PLAN_AGAIN, Stop, type StopDetails } from '../support/stop.js';
 import { readOutline } from '../terraform/outline.js';
-import { effectiveChanges, isDestructive, type Plan } from '../terraform/plan.js';
+import { actionOf, effectiveChanges, isDestructive, type Plan } from '../terraform/plan.js';
 import { needsYes, type SavedPlan } from '../terraform/saved-plan.js';
+import type { Instance, State } from '../terraform/state.js';
 import { describeExcess, explainExcess, stateChanged } from './excess.js';
-import type { Case, PlanInHand } from './gate/case.js';
-import { type Excess, findExcess, type RuleName } from './gate/gate.js';
+import type { Case, Objection, PlanInHand } from './gate/case.js';
+import { type Excess, findExcess, findHarmsOfRest, type RuleName } from './gate/gate.js';
 import { type Effect, Ledger } from './ledger.js';
 import type { Uses } from './parts.js';
 import { fillStandIns } from './review/stand-ins.js';
@@ -22,6 +23,8 @@ export class Approval {
   #printed: PlanInHand | undefined;
   /** With neither: a plan from before tf first edited state. It is read only if a later one deletes. */
   #baseline: (() => Promise<Plan>) | undefined;
+  /** What each data source gave that the approved plan left for the apply to read, the first time that it was read. */
+  readonly #lateReads = new Map<string, Instance>();
   readonly #passed = new WeakSet<SavedPlan>();
 
   constructor(
@@ -90,6 +93,7 @@ export class Approval {
   /** Makes this the plan that bounds all later ones. */
   accept(saved: SavedPlan): void {
     this.#passed.add(saved);
+    this.#lateReads.clear();
     const current = effectiveChanges(saved.plan).filter(({ deposed }) => !deposed);
     this.uses.ledger.append([
       { kind: 'plan-approved', saved },
@@ -116,11 +120,19 @@ export class Approval {
     return findExcess({
       approved,
       baseline,
+      lateReads: await this.#listLateReads(),
       candidate: { ...candidate, outline },
       role,
       history: this.uses.ledger,
       ...code,
     });
+  }
+
+  /** After a stop, given the state that it leaves. */
+  listHarmsOfRest(state: State | undefined): Objection[] {
+    const approved = this.saved ?? this.#printed;
+    if (!approved) return [];
+    return findHarmsOfRest({ approved, history: this.uses.ledger, ...this.#readCode(approved.plan) }, state);
   }
 
   /** Whether a plan does anything that another, made from the same state, does not. */
@@ -188,6 +200,18 @@ export class Approval {
       findChangedFile: (call) => directory.findChangedFile(call),
       hasDestroyProvisioner: (address) => directory.hasProvisioner(address, 'destroy'),
     };
+  }
+
+  /** A plan takes such a data source out of state, so what is there after its apply has been read since. */
+  async #listLateReads(): Promise<Instance[]> {
+    const { ledger, views } = this.uses;
+    const hasBegun = ledger.all('plan-approved', 'refreshed-all').at(-1)?.kind === 'refreshed-all';
+    for (const change of hasBegun ? (this.plan?.resource_changes ?? []) : []) {
+      const isNew = actionOf(change) === 'read' && !this.#lateReads.has(change.address);
+      const read = isNew ? (await views.state()).get(change.address) : undefined;
+      if (read) this.#lateReads.set(change.address, read);
+    }
+    return [...this.#lateReads.values()];
   }
 
   async #fillStandIns(): Promise<PlanInHand | undefined> {

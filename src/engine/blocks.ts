@@ -52,6 +52,7 @@ export class Blocks {
       ...lead,
       details: [...(lead.details ?? []), ...others.flatMap(describe)],
       next: unique(each.map(({ next }) => next)).join(' '),
+      hasHiddenHarm: each.some(({ hasHiddenHarm }) => hasHiddenHarm),
       commands: each.flatMap(({ commands = [] }) => commands),
     };
   }

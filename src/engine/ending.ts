@@ -3,12 +3,14 @@ import { type Change, isKnown, type Outcome, type RunRecord } from '../journal/r
 import { isInEffect } from '../journal/store.js';
 import type { Diagnosed } from '../playbook-api/index.js';
 import type { StopDetails } from '../support/stop.js';
-import { stringsIn } from '../support/values.js';
+import { stringsIn, unique } from '../support/values.js';
 import { hasSucceeded } from '../terraform/user-command.js';
 import type { Done, Stopped } from './attempt.js';
+import { describeExcess, listAdvice } from './excess.js';
+import type { Objection } from './gate/case.js';
 import type { Uses } from './parts.js';
 import { describeProgress } from './progress.js';
-import { describePassedOver, describeReplacements, listHalfMade, namePassedOver } from './unfinished.js';
+import { describePassedOver, describeReplacements, listHalfMade } from './unfinished.js';
 
 const WITHHELD = {
   cause: 'The details are left out, since the error may quote a sensitive value.',
@@ -44,7 +46,7 @@ export class Ending {
     const { record } = journal;
     if (end.kind === 'stopped') {
       await this.#putBack(end.why);
-      const why = await this.#withUnfinished(this.uses.blocks.withOthers(end.why));
+      const why = await this.#withUnfinished(await this.#withHarms(this.uses.blocks.withOthers(end.why)));
       const { code, reason, details = [], next, commands = [] } = await amend(why);
       const { done, left } = describeProgress(record, this.uses.ledger, this.uses.approval.plan);
       if (done.length) record.partial = { done, left };
@@ -86,19 +88,36 @@ export class Ending {
     return this.uses.journal.record.changes.filter(isKnown);
   }
 
+  /** Where a plan of all that is left would do harm, and not show it, no review of one is advised. */
+  async #withHarms(why: StopDetails): Promise<StopDetails> {
+    const harms = await this.#listHarms();
+    if (harms.length === 0) return why;
+    const details = unique([
+      ...(why.details ?? []),
+      ...describeExcess(harms).filter((line) => !why.details?.some((said) => said.endsWith(line))),
+    ]);
+    const advice = listAdvice(harms).filter((sentence) => !why.next.includes(sentence));
+    return { ...why, details, next: [...advice, why.next].join(' '), hasHiddenHarm: true };
+  }
+
+  async #listHarms(): Promise<Objection[]> {
+    const { approval, ledger, views, cancellation } = this.uses;
+    if (!approval.plan || !ledger.hasBegunApplying) return [];
+    return approval.listHarmsOfRest(await cancellation.untilCancelled(views.state()).catch(() => undefined));
+  }
+
   /** Whatever else the stop advises, the next apply must not pass over a failed update or a replacement, nor make one unawares. */
   async #withUnfinished(why: StopDetails): Promise<StopDetails> {
     const { cancellation, ledger, invocation } = this.uses;
     const said = [why.next, ...(why.details ?? [])].join('\n');
-    const names = await namePassedOver(this.uses, !why.isStateUnsafe && !cancellation.cause);
-    const updates = names.filter((name) => !why.next.includes(name));
+    const updates = await describePassedOver(this.uses, !why.isStateUnsafe && !cancellation.cause, why.next);
     const halfMade = listHalfMade(ledger).filter((address) => !said.includes(address));
     const meansSameFile = invocation.planFile && /\bagain\b/.test(why.next) && !/plan again/i.test(why.next);
     const next = [
       why.next,
       ...(meansSameFile && ledger.hasBegunApplying ? ['The apply had begun, so make a new plan first.'] : []),
       ...describeReplacements(this.uses),
-      ...(updates.length ? [describePassedOver(updates)] : []),
+      ...updates,
       ...(halfMade.length
         ? [`Read the new plan first: it deletes the half-made ${halfMade.join(', ')}, to start again.`]
         : []),
@@ -107,8 +126,12 @@ export class Ending {
   }
 
   async #notePassedOver(): Promise<void> {
-    const names = await namePassedOver(this.uses, !this.uses.cancellation.cause);
-    if (names.length) this.uses.person.note(describePassedOver(names));
+    const { person, cancellation } = this.uses;
+    const advice = [
+      ...(await describePassedOver(this.uses, !cancellation.cause)),
+      ...listAdvice(await this.#listHarms()),
+    ];
+    if (advice.length) person.note(advice.join(' '));
   }
 
   async #putBack({ isStateUnsafe }: StopDetails): Promise<void> {

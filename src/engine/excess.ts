@@ -1,15 +1,18 @@
 import { PLAN_AGAIN, Stop, type StopDetails } from '../support/stop.js';
 import { unique } from '../support/values.js';
+import type { Objection } from './gate/case.js';
 import type { Excess, RuleName } from './gate/gate.js';
 
-export const describeExcess = (excess: readonly Excess[]): string[] =>
+export const describeExcess = (excess: readonly Objection[]): string[] =>
   excess.flatMap(({ address, reason, diff = [] }) => [`${address} ${reason}`, ...diff.map((line) => `  ${line}`)]);
+
+export const listAdvice = (excess: readonly Objection[]): string[] => unique(excess.flatMap(({ next }) => next ?? []));
 
 export const failedUpdateLost = (addresses: string[]): StopDetails => ({
   code: 'failed-update-lost',
   reason: 'Terraform now plans no change for what failed, so state may show an update that Azure never got.',
   details: addresses,
-  next: 'Compare these with Azure, and change them so that terraform applies them again.',
+  next: 'Compare these with Azure before you apply again.',
 });
 
 /** The stop for what the gate objects to, by its gravest rule. */
@@ -28,9 +31,8 @@ export function explainExcess(excess: readonly Excess[]): StopDetails {
   }
   const reason = 'What remains goes beyond what was approved.';
   const beyond = { code: 'beyond-approval', reason, details: describeExcess(excess) } as const;
-  // A follow-up plan would do the same harm, and would not show it.
-  const advice = unique(excess.flatMap(({ next }) => next ?? []));
-  return advice.length ? { ...beyond, next: advice.join(' ') } : { ...stop, ...beyond };
+  const advice = listAdvice(excess);
+  return advice.length ? { ...beyond, next: advice.join(' '), hasHiddenHarm: true } : { ...stop, ...beyond };
 }
 
 export const stateChanged = (next: string): Stop =>

@@ -125,13 +125,13 @@ export class Health {
         if (inHand.has(address) || this.uses.blocks.has(address) || !(isPassedOver || isHalfMade)) return [];
         const { type } = parseAddress(address);
         const id = state.get(address)?.id;
-        const { error, unsent, named } = failure ?? {};
+        const { error, unsent, mayBeUnchanged, named } = failure ?? {};
         return {
           address,
           type,
           id,
           error,
-          unsent,
+          unsent: mayBeUnchanged ? [] : unsent,
           isNamed: Boolean(named),
           isHalfMade,
           isTouched: true,

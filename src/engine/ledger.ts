@@ -20,7 +20,7 @@ type ApplyEffect = { address: string } & (
       'operation' | 'error' | 'sent' | 'named'
     >)
   /** Of its failed update, the attributes that Azure does not show and that a new plan would not send again. */
-  | { kind: 'unsent'; attributes: string[]; isPlannedAgain: boolean }
+  | { kind: 'unsent'; attributes: string[]; isPlannedAgain: boolean; mayBeUnchanged?: boolean }
   /** A playbook knew its latest error. */
   | { kind: 'recognised' }
   /** Neither output nor state shows whether its change was made; `not-begun` later shows that it was not. */
@@ -75,6 +75,8 @@ export interface FailedOperation {
   named?: string[];
   /** Of an update, once tf has looked: the attributes that Azure does not show and that a new plan would not send again. */
   unsent?: string[];
+  /** Nothing shows that the update was to change those. Sending one could undo a change made in Azure, such as a new password. */
+  mayBeUnchanged?: boolean;
   /** A new plan has all that is left of the update, so any later apply would finish it. */
   isPlannedAgain?: boolean;
   /** The provider finished it, and what failed came after, such as a postcondition. */
@@ -216,8 +218,8 @@ function advance(past: Past, effect: AddressEffect): Past {
     case 'recognised':
       return { ...past, failure: failure && { ...failure, isRecognised: true } };
     case 'unsent': {
-      const { attributes: unsent, isPlannedAgain } = effect;
-      return { ...past, failure: failure && { ...failure, unsent, isPlannedAgain } };
+      const { attributes: unsent, isPlannedAgain, mayBeUnchanged } = effect;
+      return { ...past, failure: failure && { ...failure, unsent, isPlannedAgain, mayBeUnchanged } };
     }
     case 'refreshed':
       return { ...past, failure: failure && { ...failure, isRefreshed: true } };

@@ -80,10 +80,36 @@ export const listHalfMade = (ledger: Ledger): string[] =>
     .filter((address) => !isDisposable(parseAddress(address).type));
 
 /**
- * At the end of a run that failed: the names of the failed updates that a plain rerun may pass over. With `mayAsk`,
- * terraform and Azure first rule out those that it would finish.
+ * At the end of a run that failed: what to do about the failed updates that a plain rerun may pass over, unless `said`
+ * names them. With `mayAsk`, terraform and Azure first rule out those that it would finish.
  */
-export async function namePassedOver(uses: UnsentParts & Uses<'inquiry'>, mayAsk: boolean): Promise<string[]> {
+export async function describePassedOver(
+  uses: UnsentParts & Uses<'inquiry'>,
+  mayAsk: boolean,
+  said = '',
+): Promise<string[]> {
+  const addresses = await listPassedOver(uses, mayAsk);
+  const name = (mayBeUnchanged: boolean) =>
+    addresses
+      .filter((address) => Boolean(uses.ledger.of(address).failure?.mayBeUnchanged) === mayBeUnchanged)
+      .flatMap((address) => nameUnfinished(uses, address))
+      .filter((one) => !said.includes(one));
+  const [sure, doubtful] = [name(false), name(true)];
+  return [
+    ...(sure.length
+      ? [
+          `State may show a failed update as done, so that a new apply would pass over it. Give that apply ${toFinishFlag(sure)}.`,
+        ]
+      : []),
+    ...(doubtful.length
+      ? [
+          `tf cannot tell whether the failed update was to change ${doubtful.join(', ')}. Give the next apply --heal-finish=NAME for each that it was to change, and for no other.`,
+        ]
+      : []),
+  ];
+}
+
+async function listPassedOver(uses: UnsentParts & Uses<'inquiry'>, mayAsk: boolean): Promise<string[]> {
   const { ledger, views, inquiry } = uses;
   const listOpen = () =>
     ledger.where(({ failure }) => failure?.operation === 'update' && !failure.hasCompleted && !failure.isPlannedAgain);
@@ -103,7 +129,7 @@ export async function namePassedOver(uses: UnsentParts & Uses<'inquiry'>, mayAsk
   } catch {
     // What could not be ruled out is named.
   }
-  return listOpen().flatMap((address) => (found.has(address) ? [] : nameUnfinished(uses, address)));
+  return listOpen().filter((address) => !found.has(address));
 }
 
 /** A new plan forgets a replacement whose trigger is done, and under the same `-replace` repeats one that is done. */
@@ -120,8 +146,5 @@ export function describeReplacements({ ledger, approval }: Uses<'ledger' | 'appr
     ...(done ? [`Leave out ${done}, or it is replaced a second time.`] : []),
   ];
 }
-
-export const describePassedOver = (names: readonly string[]): string =>
-  `State may show a failed update as done, so that a new apply would pass over it. Give that apply ${toFinishFlag(names)}.`;
 
 export const toFinishFlag = (names: readonly string[]): string => quoteFlag(`--heal-finish=${unique(names).join(',')}`);

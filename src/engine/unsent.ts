@@ -34,7 +34,12 @@ export async function findUnsent(uses: UnsentParts, plan: Plan): Promise<void> {
     const isNoOp = actionOf(update.now) === 'no-op';
     const isPlannedAgain = !isNoOp && (attributes.length === 0 || isSentWhole(update));
     const hasLanded = isNoOp && attributes.length === 0 && (await hasSucceeded(uses, update));
-    ledger.append([hasLanded ? { kind: 'updated', address } : { kind: 'unsent', address, attributes, isPlannedAgain }]);
+    const mayBeUnchanged = attributes.length > 0 && !update.isNamed && !forcedUpdateOf(update.now.type);
+    ledger.append([
+      hasLanded
+        ? { kind: 'updated', address }
+        : { kind: 'unsent', address, attributes, isPlannedAgain, mayBeUnchanged },
+    ]);
   }
 }
 

@@ -40,13 +40,18 @@ export const onlyReads = (type: string): boolean =>
 
 const NO_ANSWER =
   /time[- ]?out|timed out|deadline|cancel|\bEOF\b|connection|broken pipe|GOAWAY|\b5\d\d\b|internal|unavailable|bad gateway|misbehaving|host is down|closed/i;
+const BEFORE_THE_WRITE = ['checking for presence of existing', 'checking for existing'];
 const AFTER_THE_WRITE = /\b(?:poll|wait)ing\b|was present, but now absent/i;
 
 /** Whether the write that failed with this error may have been carried out all the same. */
 export function mayHaveLanded(error: Diagnostic): boolean {
-  if (mentions(error, 'checking for presence of existing', 'checking for existing')) return false;
+  if (mentions(error, ...BEFORE_THE_WRITE)) return false;
   if (AFTER_THE_WRITE.test(providerWords(error)) || operationOf(error) === 'read') return true;
   const { status, text } = error;
   if (status === null) return NO_ANSWER.test(text);
   return status < 400 || status >= 500 || status === 408 || status === 499;
 }
+
+/** A provider sends a write again by itself when no answer comes, and shows only the last one. Azure may then be busy with the first. */
+export const mayAnswerResend = (error: Diagnostic): boolean =>
+  (error.status === 409 || error.status === 429) && !mentions(error, ...BEFORE_THE_WRITE);

@@ -47,6 +47,8 @@ export interface StopDetails {
   details?: string[];
   commands?: Command[];
   needsApproval?: boolean;
+  /** A plan of what is left would do harm that it does not show, so none is kept for review. */
+  hasHiddenHarm?: boolean;
   /** `--heal-plan-out` already holds the plan that needs approval. */
   hasKeptPlan?: boolean;
   /** The resources that it is about. Where each is known, the rest of an apply may go on without them. */

@@ -1,10 +1,12 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listDirectory } from '../support/files.js';
+import { listDirectory, readText } from '../support/files.js';
 import type { Call } from './tracer.js';
 
 /** What terraform, git and a pipeline write beside the configuration during any run. */
 const WRITTEN_ANYWAY = /^\.(?:terraform|git$)|\.tfstate|\.log$/;
+/** A file of any name into which the run's own output goes. */
+const OWN_OUTPUT = /: (?:Creating|Modifying|Destroying)\.\.\.|^\S* +(?:\S* +)?with [\w.]\S*,$/m;
 
 /**
  * A file that this call may read, and that was written since the run began. Where the source shows only the beginning
@@ -22,7 +24,7 @@ function findWritten(path: string, visited: Set<number>): string | undefined {
   const names = stats.isDirectory() ? listDirectory(path) : [];
   // A file that was moved here keeps its modification time, but not its change time. A folder's shows a deleted file.
   const isWritten = stats.ctimeMs > performance.timeOrigin && stats.ctimeMs <= Date.now() + 1;
-  if (isWritten && !names.some((name) => WRITTEN_ANYWAY.test(name))) return path;
+  if (isWritten && !names.some((name) => WRITTEN_ANYWAY.test(name)) && !OWN_OUTPUT.test(readText(path))) return path;
   for (const name of names.filter((entry) => !WRITTEN_ANYWAY.test(entry))) {
     const written = findWritten(join(path, name), visited);
     if (written) return written;

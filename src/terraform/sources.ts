@@ -10,6 +10,9 @@ import type { Invocation } from './invocation.js';
 import { isTemporary } from './leftovers.js';
 import { CONFIGURATION, type InstalledModule, listModules } from './modules.js';
 
+/** Terraform reads these files last. */
+const OVERRIDE = /[\\/_]override\.(?:tf|tofu)(?:\.json)?$/;
+
 interface SourceFile {
   path: string;
   text: string;
@@ -48,7 +51,9 @@ export class Sources {
   /** A module's files are read together, and each is parsed only once it may hold a wanted type of block. */
   #parse(key: string, type: string): Block[] {
     const files = remember(this.#files, key, (): SourceFile[] =>
-      this.#filesOf(key, CONFIGURATION).map((path) => ({ path, text: readText(path) })),
+      this.#filesOf(key, CONFIGURATION)
+        .sort((a, b) => Number(OVERRIDE.test(a)) - Number(OVERRIDE.test(b)))
+        .map((path) => ({ path, text: readText(path) })),
     );
     // The word, but not as in `data.x` or `provider = x`.
     const header = new RegExp(String.raw`\b${type}\b(?!\s*[.=])`);
@@ -88,6 +93,11 @@ export class Sources {
   folderOf(address: string): string {
     const key = parseAddress(address).modules.join('.');
     return this.modules.find(({ Key }) => Key === key)?.Dir ?? '.';
+  }
+
+  /** Each match of a global pattern in a module's files. */
+  findText(key: string, pattern: RegExp): string[] {
+    return this.#filesOf(key, CONFIGURATION).flatMap((path) => readText(path).match(pattern) ?? []);
   }
 
   /** Whether any configuration file holds this, be it in a comment. */

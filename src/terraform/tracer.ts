@@ -1,10 +1,11 @@
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Block, expressionsIn } from '../hcl/blocks.js';
 import { type Expression, partsOf } from '../hcl/expression.js';
 import { parseTemplate } from '../hcl/read-expression.js';
 import { listModuleInstances, parseAddress, withoutKeys } from '../support/address.js';
 import { readText } from '../support/files.js';
-import { asString, remember, unique } from '../support/values.js';
+import { asString, remember, stringsIn, unique } from '../support/values.js';
 import type { Plan } from './plan.js';
 import type { Sources } from './sources.js';
 
@@ -34,11 +35,13 @@ type Found = Omit<Call, 'within'> & Pick<Site, 'depth'>;
 const READS_FILE = /^(?:templatefile|file(?:base64|exists|set|md5|(?:base64)?sha\d+)?)$/;
 const CHANGES_EACH_RUN = /^(?:uuid|bcrypt|timestamp|plantimestamp)$/;
 const META_ARGUMENTS = ['count', 'for_each', 'provider', 'depends_on', 'lifecycle'];
+const LEAVES_FOLDER = /(?<=")(?:[^"\s]*\.\.)?\/[^"\s]+(?=")/g;
 const ANY_KEY = '*';
 
 /** Follows an argument through locals, variables, modules and data sources to the calls behind it. A plan's JSON has no calls. */
 export class Tracer {
   readonly #found = new Map<string, Found[]>();
+  #filesOutside: string[] | undefined;
 
   constructor(
     private readonly sources: Sources,
@@ -101,9 +104,10 @@ export class Tracer {
           return step === undefined || step === ANY_KEY || step === key ? this.#visit(value, site, rest) : [];
         });
       case 'call': {
-        const kept = expression.name === 'merge' ? steps : [];
+        const name = expression.name.replace(/^core::/, '');
+        const kept = name === 'merge' ? steps : [];
         const inOperands = expression.operands.flatMap((operand) => this.#visit(operand, site, kept));
-        return [...this.#describeCall(expression.name, expression.operands, site), ...inOperands];
+        return [...this.#describeCall(name, expression.operands, site), ...inOperands];
       }
       default:
         return partsOf(expression).flatMap((part) => this.#visit(part, site));
@@ -117,7 +121,31 @@ export class Tracer {
     const { text, isWhole } = this.#readText(first, site.modules);
     const path = { text: resolve(this.sources.invocation.line.directory, `${text}${isWhole ? '' : ANY_KEY}`), isWhole };
     const template = name === 'templatefile' && isWhole ? parseTemplate(readText(path.text)) : undefined;
-    return [{ name, place, depth, path }, ...this.#once(`${place} ${path.text}`, () => this.#visit(template, site))];
+    const outside = !isWhole
+      ? this.#listFilesOutside().map((file) => ({ name, place, depth, path: { text: file, isWhole: true } }))
+      : [];
+    return [
+      { name, place, depth, path },
+      ...outside,
+      ...this.#once(`${place} ${path.text}`, () => this.#visit(template, site)),
+    ];
+  }
+
+  /** A path that only terraform can work out may lead out of its folder, to any file that a string names. */
+  #listFilesOutside(): string[] {
+    const { sources } = this;
+    const resolveIn = (folder: string, text: string) =>
+      resolve(
+        sources.invocation.line.directory,
+        text.replace('${path.module}', folder).replace(/\$\{path\.\w+\}/, '.'),
+      );
+    this.#filesOutside ??= unique([
+      ...sources.modules.flatMap(({ Key, Dir }) =>
+        sources.findText(Key, LEAVES_FOLDER).map((text) => resolveIn(Dir, text)),
+      ),
+      ...stringsIn(this.variables).map((text) => resolveIn('.', text)),
+    ]).filter((path) => existsSync(path) && statSync(path).isFile());
+    return this.#filesOutside;
   }
 
   #follow(head: string, [name = '', ...steps]: string[], from: Site): Found[] {

@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { failure } from '../azure-simulator/index.js';
 import { startOperation } from '../azure-simulator/replies.js';
 import { apiSubscription } from '../azure-simulator/stacks.js';
+import { TF } from '../support/bed.js';
 import { APPLY, AUTO, exited, test } from '../support/e2e.js';
 import { BUSY, refuseWrites } from '../support/faults.js';
 import { connector, connectorId, data, flaky, hurry, provisioner } from '../support/stacks.js';
@@ -22,6 +23,38 @@ test.for([[SAVED], [APPLY], [JSON_APPLY]])('one uuid() does not become two, unde
   const { stderr } = exited(await apply(bed, args), 1);
   expect(stderr).toContain('server would get another value from uuid() in local.password than terraform_data.vault');
   expect(Object.keys(bed.state())).not.toContain('terraform_data.server');
+});
+
+test.for([
+  ['core::uuid()', 'locals { shared = core::uuid() }', {}, SAVED],
+  ['an override', 'locals { shared = "fixed" }', { 'a_override.tf': 'locals { shared = uuid() }' }, SAVED],
+  ['plantimestamp() beside an unknown id', 'locals { shared = plantimestamp() }', {}, SAVED],
+  ['plantimestamp() under -json', 'locals { shared = plantimestamp() }', {}, JSON_APPLY],
+])('nor does a value from %s', async ([, locals, files, args], { bed }) => {
+  bed.write(files);
+  const server = data('server', 'input = "${terraform_data.flaky.id}/${local.shared}"');
+  flaky(bed, `${locals}\n${data('vault', 'input = local.shared')}${server}`, { after: 'terraform_data.vault' });
+  expect(exited(await apply(bed, args), 1).stderr).toContain('server would get another value from');
+  expect(Object.keys(bed.state())).not.toContain('terraform_data.server');
+});
+
+test('keeps no plan for a second gate that would split a value', async ({ bed }) => {
+  const once = 'input = local.password\nlifecycle { ignore_changes = [input] }';
+  const server = data('server', `${once}\ndepends_on = [azurerm_databricks_access_connector.c]`);
+  bed.configure(`locals { password = uuid() }\n${data('vault', once)}${server}${connector('c')}`);
+  await bed.arrange(['plan', '-out=p']);
+  bed.azure.addResource(connectorId(bed, 'c'));
+  const { stderr } = exited(await bed.tf(['apply', '-no-color', '--heal-plan-out=rest', 'p']), 1);
+  expect(stderr).toContain('Any new apply makes a new value');
+  expect(bed.files()).not.toContain('rest');
+});
+
+test('heals a saved plan whose tags hold the time of the plan', async ({ bed }) => {
+  bed.configure('');
+  const wait = data('wait', provisioner('sleep 1'));
+  flaky(bed, wait + connector('c', `tags = { at = plantimestamp() }\n${LATE}`), { after: 'terraform_data.wait' });
+  exited(await apply(bed, SAVED), 0);
+  expect(bed.azure.resource(connectorId(bed, 'c')).tags.at).toMatch(/^\d{4}-/);
 });
 
 test.for([[SAVED], [APPLY]])(
@@ -59,6 +92,36 @@ test.for([
   expect(Object.keys(bed.state())).not.toContain('terraform_data.database');
 });
 
+test.for([[SAVED], [APPLY]])(
+  'stops for a data source that the apply had read, and that changed, under %j',
+  async ([args], { bed }) => {
+    bed.write({ peer: remoteState('Premium'), basic: remoteState('Basic') });
+    const peer = PEER.replace('backend', 'depends_on = [terraform_data.first]\nbackend');
+    const input = 'input = data.terraform_remote_state.peer.outputs.sku';
+    const users = data('vault', `${input}\n${provisioner('cat basic > peer')}`) + data('server', `${input}\n${LATE}`);
+    flaky(bed, data('first') + peer + users, { after: 'terraform_data.vault' });
+    expect(exited(await apply(bed, args), 1).stderr).toContain('depends on data.terraform_remote_state.peer');
+    expect(Object.keys(bed.state())).not.toContain('terraform_data.server');
+  },
+);
+
+test('under -json, stops for a changed file outside the directory, whose path comes from for_each', async ({ bed }) => {
+  bed.write({ '../skus/a': 'Premium' });
+  const database = data('database', `for_each = { a = "../skus/a" }\ninput = file(each.value)\n${LATE}`);
+  flaky(bed, data('edit', provisioner('printf Basic > ../skus/a')) + database, { after: 'terraform_data.edit' });
+  bed.write({ 'main.tf': bed.read('main.tf').replaceAll('failed0', '../failed0') });
+  expect(exited(await bed.tf(JSON_APPLY), 1).stderr).toMatch(/depends on \S*skus\/a/);
+});
+
+test("does not take the run's own output for a changed template", async ({ bed }) => {
+  bed.write({ 'a.tpl': 'id ${id}' });
+  const input = 'input = templatefile("${path.module}/${each.value}", { id = terraform_data.flaky.id })';
+  flaky(bed, data('policy', `for_each = { a = "a.tpl" }\n${input}`), {});
+  bed.write({ 'main.tf': bed.read('main.tf').replaceAll('failed0', '../failed0') });
+  await bed.arrange(['plan', '-out=p']);
+  exited(await bed.spawn('/bin/sh', ['-c', `${TF} apply p > apply.txt 2> errors.txt`]).finished, 0);
+});
+
 test('under -auto-approve, goes on beside files that change and that no hidden value reads', async ({ bed }) => {
   bed.write({ 'skus/a': 'Premium', script: 'true' });
   const tags = 'tags = { at = plantimestamp() }';
@@ -85,12 +148,17 @@ test('does not make a second key after a create with an invented name lost its a
   expect([keys(bed).length, stderr]).toEqual([1, expect.stringContaining('Import or delete it')]);
 });
 
-test('sends such a create again after Azure refused it', async ({ bed }) => {
+test("nor after a 409, which may answer the provider's own resend", async ({ bed }) => {
   bed.configure(apiSubscription(bed));
   hurry(bed, 'operation-in-progress');
-  refuseWrites(bed, SUBSCRIPTIONS, BUSY);
-  exited(await bed.tf(APPLY), 0);
-  expect(keys(bed)).toHaveLength(1);
+  let sent = 0;
+  bed.azure.intercept({ method: 'PUT', path: SUBSCRIPTIONS, times: 2 }, (_, proceed) => {
+    if (++sent === 2) return failure(...BUSY);
+    proceed();
+    return failure(504, 'GatewayTimeout', 'The gateway did not receive a response.', { 'retry-after': '0' });
+  });
+  const { stderr } = exited(await apply(bed, SAVED), 1);
+  expect([keys(bed).length, stderr]).toEqual([1, expect.stringContaining('Import or delete it')]);
 });
 
 /** Azure makes the connector, without its tags, and the provider's poll fails. */

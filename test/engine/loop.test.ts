@@ -29,14 +29,18 @@ test('a failure while planning is retried with a full refresh', async () => {
   expect(steps).toEqual(['wait', 'plan', 'show errors', 'wait', 'plan', `apply create ${A}`]);
 });
 
-test('a backend out of reach runs the same command again, but only if the command never began', async () => {
+test('a backend out of reach is waited for, but only if the command never began', async () => {
   const before = ({ terraform }) => {
     terraform.pullState = () => {
       delete terraform.pullState;
       return Promise.reject(new Error('no backend'));
     };
   };
-  expect((await runHeal({ ...failing(), planFails: ['busy'], before })).steps).toEqual(['wait', 'rerun']);
+  expect((await runHeal({ ...failing(), planFails: ['busy'], before })).steps).toEqual([
+    'wait',
+    'plan',
+    `apply create ${A}`,
+  ]);
   const begun = await runHeal({ ...failing('busy'), before });
   expect([begun.end, begun.steps]).toEqual(['unexpected-error', []]);
   expect(begun.record.stop.reason).toContain('no backend');

@@ -88,7 +88,7 @@ test('a push that keeps failing leaves the file and the lock', async () => {
   const then = ({ terraform }) => (terraform.pushState = () => Promise.reject(new Error('403')));
   const { end, steps, record } = await outage({ then });
   expect([end, steps]).toEqual(['state-not-saved', ['journal']]);
-  expect(record.stop.commands).toEqual(['tf heal push-state --lock-id=own']);
+  expect(record.stop.commands).toEqual(['tf heal push-state --lock-id=own --over=first:1']);
 });
 
 test('a release that keeps failing says that state is saved', async () => {

@@ -35,7 +35,14 @@ const stateOf = (instances) => ({ instances: [], get: (address) => instances[add
 
 test.for([
   ['with a name, whose answer was lost', { after: { name: 'n' } }, LOST, []],
-  ['with no name, that was refused', { after: {} }, REFUSED, []],
+  ['with a name, that was refused', { after: { name: 'n' } }, REFUSED, []],
+  [
+    'with no name, that was forbidden',
+    { after: {} },
+    'unexpected status 403 (403 Forbidden) with error: AuthorizationFailed: No.',
+    [],
+  ],
+  ['with no name, whose resend may be what was refused', { after: {} }, REFUSED, ['nothing-twice']],
   ['with no name, whose answer was lost', { after: {} }, LOST, ['nothing-twice']],
   ['with a name that is not yet known', { after: {}, after_unknown: { name: true } }, LOST, ['nothing-twice']],
 ])('a second create %s', ([, values, error, rules]) => {

@@ -45,7 +45,7 @@ test.for([
   [`${IDS}\nunmarked = 918273645\n`, 'git apply --unidiff-zero'],
   [`${IDS}\npart_of_a_secret = "hush3"\n`, 'git apply --unidiff-zero'],
   [`${IDS}\n# The password is hush.\n`, 'git apply --unidiff-zero'],
-  ['ids = { app = "client-id", phrase = <<END\nhush-hush hush= too\nEND\n}\n', 'git apply --unidiff-zero'],
+  ['ids = { app = "client-id", phrase = <<END\nhush-hush hush= too\nEND\n}\n', undefined],
   ['ids = { app = "client-id", other = "hush2" }\n', undefined],
   [`${IDS} # hush2\n`, undefined],
 ])('a variable file shows only what the plan shows: %j', async ([values, expected]) => {

@@ -35,7 +35,8 @@ test.for(listPlaybooks())('$id has its remedy, its page and its tests', ({ id, r
 });
 
 test('each playbook that does more than wait has its printed steps run', () => {
-  const wanted = listPlaybooks().flatMap(({ id }) => (isWait(id) ? [] : id));
+  // principal-not-replicated checks the id, and then waits.
+  const wanted = listPlaybooks().flatMap(({ id }) => (isWait(id) || id === 'principal-not-replicated' ? [] : id));
   expect([...new Set(SCENARIOS.map(({ playbook }) => playbook))]).toEqual(wanted);
 });
 

@@ -1,7 +1,7 @@
 import type { Dependencies } from '../../terraform/dependencies.js';
 import type { PlanArchive } from '../../terraform/plan-archive.js';
 import { actionOf, type Plan, type ResourceChange } from '../../terraform/plan.js';
-import type { State } from '../../terraform/state.js';
+import type { Instance, State } from '../../terraform/state.js';
 import type { Call, Tracer } from '../../terraform/tracer.js';
 import type { History, Past } from '../ledger.js';
 
@@ -21,6 +21,8 @@ export interface Case {
   approved: PlanInHand | undefined;
   /** With no approved plan: one from before tf first edited state. It bounds deletes alone. */
   baseline?: Plan;
+  /** The data sources that the approved plan left for its apply, as that first read them. */
+  lateReads?: Instance[];
   candidate: PlanInHand;
   /** A `stage` is a targeted part of the whole. A `preview` is the whole, before state is edited to force a change. */
   role: 'whole' | 'stage' | 'preview';

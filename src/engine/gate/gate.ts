@@ -1,9 +1,11 @@
 import { groupBy } from '../../support/values.js';
-import { effectiveChanges, findChange } from '../../terraform/plan.js';
+import { actionOf, effectiveChanges, findChange, type ResourceChange } from '../../terraform/plan.js';
+import type { State } from '../../terraform/state.js';
+import { isFinished } from '../ledger.js';
 import { approvedAction, notSpent, onlyDisposableTaint, onlyKnownFailures } from './action-rules.js';
 import { noOverwrite, noStaleRequest, nothingIgnored } from './adoption-rule.js';
-import { noEarlyDelete, notBlocked } from './block-rule.js';
-import type { Case, Objection, Rule, Step } from './case.js';
+import { listDeletesInUse, noEarlyDelete, notBlocked } from './block-rule.js';
+import type { Case, Objection, PlanInHand, Rule, Step } from './case.js';
 import { failedUpdatePlanned } from './failed-update.js';
 import { sameInputs } from './input-rule.js';
 import { nothingLost } from './loss-rules.js';
@@ -46,10 +48,32 @@ export function findExcess(of: Case): Excess[] {
   const excess = new Map<string, Excess>();
   for (const [rule, judge] of Object.entries(RULES) as [RuleName, Rule][]) {
     for (const objection of judge(steps, of)) {
-      if (!excess.has(objection.address)) excess.set(objection.address, { ...objection, rule });
+      // A later rule's advice is kept, since it warns of what a review would not show.
+      const first = excess.get(objection.address) ?? { ...objection, rule };
+      excess.set(first.address, objection.next && !first.next ? { ...first, next: objection.next } : first);
     }
   }
   return [...excess.values()];
+}
+
+/** After a stop: the harm that a plain apply of all that is left would do, and that its plan would not show. */
+export function findHarmsOfRest(
+  of: Omit<Case, 'candidate' | 'role'> & { approved: PlanInHand },
+  state: State | undefined,
+): Objection[] {
+  const { approved, history } = of;
+  const isLeft = (change: ResourceChange) => {
+    const past = history.of(change.address);
+    return actionOf(change) === 'delete' ? !past.isDestroyed : !isFinished(past);
+  };
+  const plan = {
+    ...approved.plan,
+    resource_changes: effectiveChanges(approved.plan).filter(isLeft),
+    output_changes: {},
+  };
+  const rest: Case = { ...of, candidate: { plan }, role: 'whole' };
+  const steps = pairUp(rest);
+  return [...oneValue(steps, rest), ...listDeletesInUse(steps, state)];
 }
 
 function pairUp({ approved, candidate, history }: Case): Step[] {

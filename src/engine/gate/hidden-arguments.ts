@@ -26,6 +26,10 @@ export function mayBeUnknown({ change, printedLines }: ResourceChange, name: str
   return !printedLines || hidesValue(printedLines[name] ?? []);
 }
 
+/** Tags that hold the time of the plan. They differ in each plan, which does no harm, and so cannot be compared. */
+export const isStampedTags = ({ address }: ResourceChange, name: string, tracer: Case['tracer']): boolean =>
+  name === 'tags' && tracer.callsBehind(address, name).some((call) => call.name === 'plantimestamp');
+
 /** Whether the printed lines of an attribute leave out a part of its value. */
 export const hidesValue = (lines: readonly string[]): boolean =>
   lines.some((line) => /\(known after apply\)|\(sensitive|\(write-only|block is \(or was\) sensitive/.test(line));

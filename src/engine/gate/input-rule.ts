@@ -7,7 +7,13 @@ import { actionOf, findAction, findDeclaration, holdsMark } from '../../terrafor
 import type { Instance } from '../../terraform/state.js';
 import type { Call } from '../../terraform/tracer.js';
 import { type Case, forEachStep, type Objection, type Rule, type Step } from './case.js';
-import { listPlannedArguments, listUnplannedArguments, mayBeUnknown, PROVISIONING } from './hidden-arguments.js';
+import {
+  isStampedTags,
+  listPlannedArguments,
+  listUnplannedArguments,
+  mayBeUnknown,
+  PROVISIONING,
+} from './hidden-arguments.js';
 import { comparePrinted } from './printed-rule.js';
 
 /**
@@ -55,26 +61,29 @@ function listUncompared(step: Step, of: Case): string[] {
   const isUncompared = (name: string) =>
     of.approved?.plan.isOutline
       ? comparePrinted(step, name, of) !== 'same'
-      : counterpart !== undefined && mayBeUnknown(counterpart, name);
+      : counterpart !== undefined && (mayBeUnknown(counterpart, name) || isStampedTags(change, name, of.tracer));
   const planned = listPlannedArguments(counterpart ?? change, of.tracer);
   return [...planned.filter(isUncompared), ...listUnplannedArguments(change, of.tracer)];
 }
 
 const describe = (source: string | undefined) => source && `depends on ${source}, which has changed since the approval`;
 
-/** The data sources that the approved plan had read, and that now give something else or nothing yet. */
+/** The data sources that the approved plan or its apply had read, and that now give something else or nothing yet. */
 class ChangedReads {
   readonly #byBlock: Map<string, [before: unknown, now: unknown][]>;
 
   constructor(private readonly of: Case) {
-    const { approved, candidate } = of;
+    const { approved, candidate, lateReads = [] } = of;
     const pairOf = ({ address, attributes }: Instance): [unknown, unknown] => {
       const isDeferred = findAction(candidate.plan, address) === 'read';
       return [attributes, isDeferred ? undefined : (candidate.archive?.state.get(address)?.attributes ?? attributes)];
     };
-    const changed = ((approved?.archive?.state ?? approved?.stateAfter)?.instances ?? []).filter(
-      (read) => read.mode === 'data' && !this.#wasDeferred(read.address) && !isDeepStrictEqual(...pairOf(read)),
+    const planned = ((approved?.archive?.state ?? approved?.stateAfter)?.instances ?? []).filter(
+      ({ mode, address }) => mode === 'data' && !this.#wasDeferred(address),
     );
+    // One that waits for the apply again is read when the approved apply would have read it: after all that it depends on.
+    const late = lateReads.filter(({ address }) => findAction(candidate.plan, address) !== 'read');
+    const changed = [...planned, ...late].filter((read) => !isDeepStrictEqual(...pairOf(read)));
     const groups = groupBy(changed, ({ address }) => withoutKeys(address));
     this.#byBlock = new Map([...groups].map(([block, instances]) => [block, instances.map(pairOf)]));
   }

@@ -5,6 +5,7 @@ import { actionOf, effectiveChanges, findChange, type Plan, type ResourceChange 
 import type { Call } from '../../terraform/tracer.js';
 import { isFinished } from '../ledger.js';
 import type { Case, Objection, Rule } from './case.js';
+import { listChanged } from './failed-update.js';
 import { listUnplannedArguments, mayBeUnknown } from './hidden-arguments.js';
 
 const NEXT =
@@ -61,7 +62,7 @@ function listRivals(of: Case): Rival[] {
   return [...changes, ...outputs.map((call) => ({ ...call, holder: 'an output', isSent: false }))];
 }
 
-/** The calls whose new value this change takes. Such a value is unknown in a plan, or else write-only. */
+/** The calls whose new value this change takes. Such a value is unknown in a plan, or write-only, or the plan's own time. */
 function listNewValues(change: ResourceChange, plan: Plan, { tracer }: Case): Call[] {
   const { address } = change;
   const action = actionOf(change);
@@ -70,8 +71,10 @@ function listNewValues(change: ResourceChange, plan: Plan, { tracer }: Case): Ca
   // An update sends a write-only value only when it has a new version.
   const sendsWriteOnly = action !== 'update' || plan.isOutline || listWriteOnly(change, plan).length > 0;
   const isSent = (argument: string, { name }: Call) => {
-    if (name === 'timestamp' && argument === 'tags') return false;
+    if (name.endsWith('timestamp') && argument === 'tags') return false;
     if (unplanned.includes(argument)) return sendsWriteOnly;
+    if (name === 'plantimestamp')
+      return action !== 'update' || mayBeUnknown(change, argument) || listChanged(change).includes(argument);
     return name.startsWith('ephemeral.') ? action !== 'update' : mayBeUnknown(change, argument);
   };
   return tracer
@@ -84,7 +87,7 @@ function listNewValues(change: ResourceChange, plan: Plan, { tracer }: Case): Ca
 const givesNewValue = ({ name }: Call): boolean =>
   name.startsWith('ephemeral.')
     ? !onlyReads(name.slice('ephemeral.'.length))
-    : /^(?:uuid|bcrypt|timestamp)$/.test(name);
+    : /^(?:uuid|bcrypt|timestamp|plantimestamp)$/.test(name);
 
 /** A call in one instance of a module has nothing to do with the same call in another instance. */
 const overlap = (a: Call, b: Call): boolean =>

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../../support/values.js';
 import { actionOf, findChange, type ResourceChange } from '../../terraform/plan.js';
 import { type Case, forEachStep, type Step } from './case.js';
-import { hidesValue } from './hidden-arguments.js';
+import { hidesValue, isStampedTags } from './hidden-arguments.js';
 
 /** Under `-auto-approve` the approved plan was only printed. So a retry must print the same values. */
 export const samePrintedValues = forEachStep((step, of) => {
@@ -20,9 +20,7 @@ export function comparePrinted(step: Step, name: string, of: Case): 'same' | 'di
   const [approved = [], lines = []] = [counterpart.printedLines[name], now.printedLines[name]];
   if (!hidesValue(approved) && isDeepStrictEqual(approved, lines)) return 'same';
   const hasOwnStart = action !== 'create' && (past.failure ?? (past.imported || past.patched.length));
-  const isTimeStamp =
-    name === 'tags' && of.tracer.callsBehind(change.address, name).some((call) => call.name === 'plantimestamp');
-  if (hasOwnStart || isTimeStamp || action === 'delete') return 'unknown';
+  if (hasOwnStart || isStampedTags(change, name, of.tracer) || action === 'delete') return 'unknown';
   if (!hidesValue(approved)) return 'different';
   const isGone = (line: string) => !hidesValue([line]) && /= ["\d]/.test(line) && !lines.includes(line);
   return action === 'create' && !hidesValue(lines) && approved.some(isGone) ? 'different' : 'unknown';

@@ -1,6 +1,6 @@
 import { objectInPlan } from '../../providers/adapters.js';
 import { hasFixedIdentity, type Presence } from '../../providers/identities.js';
-import { mayHaveLanded, wouldRunTwice } from '../../providers/retry-safety.js';
+import { mayAnswerResend, mayHaveLanded, wouldRunTwice } from '../../providers/retry-safety.js';
 import { isDestructive, isUnknown, type ResourceChange } from '../../terraform/plan.js';
 import { isOwnTaint, type Rule } from './case.js';
 
@@ -12,8 +12,9 @@ export const nothingTwice: Rule = (steps) =>
     const { failure } = past;
     if (!failure || failure.isReviewed || change.deposed) return [];
     const isUnexplained = !failure.isRecognised && failure.error.status === null;
-    if (!isUnexplained && !mayHaveLanded(failure.error)) return [];
-    if (wouldRunTwice(type, failure.error)) {
+    const isUnanswered = isUnexplained || mayHaveLanded(failure.error);
+    if (!isUnanswered && !mayAnswerResend(failure.error)) return [];
+    if (isUnanswered && wouldRunTwice(type, failure.error)) {
       const next =
         'Look in the activity log whether the action ran. Apply again only if it did not, or if it may run twice.';
       return { address, reason: 'may have run though no answer came, and would run again', next };

@@ -3,12 +3,15 @@ import { unique } from '../../support/values.js';
 import { actionOf, changedAttributes, isDestructive } from '../../terraform/plan.js';
 import { type Case, forEachStep, isOwnTaint, type Objection, type Rule, type Step } from './case.js';
 import { listDifferences, valueAt } from './differences.js';
+import { isStampedTags } from './hidden-arguments.js';
 import { afterOf, fits, known, misfits, partOf } from './values.js';
 
 export const sameValues: Rule = (steps, of) => {
   if (of.candidate.plan.isOutline) return [];
   const changes = forEachStep((step) => {
-    const names = of.approved?.plan.isOutline ? [] : findOtherValues(step, of);
+    const names = of.approved?.plan.isOutline
+      ? []
+      : findOtherValues(step, of).filter((name) => !isStampedTags(step.change, name, of.tracer));
     return names.length ? `would get another ${names.join(', ')} than was approved` : undefined;
   });
   return [...changes(steps, of), ...findOtherOutputs(of)];

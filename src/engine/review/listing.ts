@@ -36,7 +36,7 @@ export class Listing {
 
   /** Resolves with the exit code of `plan`. A plan that fails ends the attempt, and its errors start the next. */
   async run({ file, after }: ForReview): Promise<number> {
-    const { scheduler, planning, journal, invocation, person } = this.uses;
+    const { scheduler, planning, journal, invocation, person, settings } = this.uses;
     await scheduler.unblock();
     let saved = await this.#planRehearsed();
     if (!this.#survey) {
@@ -64,7 +64,9 @@ export class Listing {
     planning.keepPlan(saved, file, stringifyJson(review));
     journal.record.review = toPage(review, file);
     journal.record.unchecked = review.unchecked;
-    return invocation.isOn('detailed-exitcode') && (needsYes(saved) || needsPreparing(review)) ? 2 : 0;
+    return invocation.isOn('detailed-exitcode') && (needsYes(saved) || needsPreparing(review) || settings.finish.length)
+      ? 2
+      : 0;
   }
 
   async #foresee(plan: Plan, carried: readonly Repair[]): Promise<void> {

@@ -21,7 +21,12 @@ export async function keepForSecondGate(
 ): Promise<StopDetails> {
   const { settings, invocation, views, journal, secrets, cancellation, forReview } = first;
   const file = settings.planOut;
-  if (!file || !why.needsApproval || why.hasKeptPlan || !invocation.applies || forReview) return why;
+  if (!file || !why.needsApproval || !invocation.applies || forReview) return why;
+  if (why.hasHiddenHarm) {
+    discardPlan(first, file, 'a plan of what is left would do harm that it does not show');
+    return { ...why, needsApproval: false };
+  }
+  if (why.hasKeptPlan) return why;
   const discard = () => discardPlan(first, file, 'it is not a plan of what is left now');
   if (cancellation.cause || !(await views.canPlan())) {
     discard();

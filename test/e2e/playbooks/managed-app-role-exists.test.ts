@@ -211,7 +211,9 @@ test('writes nothing in safe or dry-run, behind a deny assignment, or with two c
     exited(await bed.tf([...APPLY, `--heal=${mode}`, `-var=size=${size}`], { env: { CI: 'true' } }), 1).stderr;
 
   expect(await attempt('safe', 'a')).toMatch(
-    new RegExp(`az role assignment delete --ids ${duplicate.id}\\n.* apply .*--heal-finish.*\\n.*--heal-allow=managed-app-role-exists`),
+    new RegExp(
+      `az role assignment delete --ids ${duplicate.id}\\n.* apply .*--heal-finish.*\\n.*--heal-allow=managed-app-role-exists`,
+    ),
   );
   expect(await attempt('dry-run', 'b')).toContain('This is a dry run');
   bed.azure.denials.push({ scope: duplicate.scope, name: 'System deny assignment', allowed: [] });

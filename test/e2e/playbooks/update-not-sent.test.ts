@@ -20,15 +20,24 @@ async function refuseRelease(bed, refusal = BUSY) {
   refuseWrites(bed, /sites\/app$/, refusal);
 }
 
-test.for([[AUTO], [['apply', '-auto-approve', '-json', '--heal=auto']]])(
-  'deploys the package that a refused update left out, under %j',
-  async ([args], { bed }) => {
-    await refuseRelease(bed);
-    exited(await bed.tf(args), 0);
-    expect([deployments(bed), tagsOf(bed)]).toEqual([['v2.zip'], { release: '2' }]);
-    await requireCleanPlan(bed);
-  },
-);
+test('deploys the package that a refused update left out', async ({ bed }) => {
+  await refuseRelease(bed);
+  exited(await bed.tf(AUTO), 0);
+  expect([deployments(bed), tagsOf(bed)]).toEqual([['v2.zip'], { release: '2' }]);
+  await requireCleanPlan(bed);
+});
+
+test('under -json, which names no attribute, it sends a hidden one only when told to', async ({ bed }) => {
+  const args = ['apply', '-auto-approve', '-json', '--heal=auto'];
+  await refuseRelease(bed);
+  const { stderr } = exited(await bed.tf(args), 1);
+  expect(stderr).toContain(`cannot tell whether the failed update was to change ${APP}.zip_deploy_file.`);
+  exited(await bed.tf([...args, `--heal-finish=${APP}`]), 1);
+  expect(exited(await bed.tf([...APPLY, '--heal=off', FINISH]), 1).stderr).toContain('which --heal=off forbids');
+  expect(deployments(bed)).toEqual([]);
+  exited(await bed.tf([...args, FINISH]), 0);
+  expect([deployments(bed), tagsOf(bed)]).toEqual([['v2.zip'], { release: '2' }]);
+});
 
 test('under reviewed it stops, and the second gate lists the repair and finishes', async ({ bed }) => {
   await refuseRelease(bed);
