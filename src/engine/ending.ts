@@ -2,8 +2,8 @@ import { addressOf, canBeUndone, kindOf } from '../actions/index.js';
 import { type Change, isKnown, type Outcome, type RunRecord } from '../journal/record.js';
 import { isInEffect } from '../journal/store.js';
 import type { Diagnosed } from '../playbook-api/index.js';
-import type { StopDetails } from '../support/stop.js';
-import { stringsIn, unique } from '../support/values.js';
+import { PLAN_AGAIN, type StopDetails } from '../support/stop.js';
+import { stringsIn } from '../support/values.js';
 import { hasSucceeded } from '../terraform/user-command.js';
 import type { Done, Stopped } from './attempt.js';
 import { describeExcess, listAdvice } from './excess.js';
@@ -52,7 +52,7 @@ export class Ending {
       if (done.length) record.partial = { done, left };
       record.stop = { code, reason, details, left, next, commands: commands.map((one) => directory.print(one)) };
     }
-    if (end.kind === 'done' && end.exitCode === 1) await this.#notePassedOver();
+    if (end.kind === 'done' && end.exitCode === 1) await this.#noteUnfinished();
     await this.#noteStateLeft(end);
     record.exitCode = end.kind === 'done' ? end.exitCode : 1;
     record.outcome = this.#toOutcome(end);
@@ -88,16 +88,20 @@ export class Ending {
     return this.uses.journal.record.changes.filter(isKnown);
   }
 
-  /** Where a plan of all that is left would do harm, and not show it, no review of one is advised. */
+  /** Says first what a plan of all that is left would get wrong, since a review of it would not show that. */
   async #withHarms(why: StopDetails): Promise<StopDetails> {
     const harms = await this.#listHarms();
     if (harms.length === 0) return why;
-    const details = unique([
-      ...(why.details ?? []),
-      ...describeExcess(harms).filter((line) => !why.details?.some((said) => said.endsWith(line))),
-    ]);
-    const advice = listAdvice(harms).filter((sentence) => !why.next.includes(sentence));
-    return { ...why, details, next: [...advice, why.next].join(' '), hasHiddenHarm: true };
+    const { next, commands, details = [] } = why.hasKeptPlan ? { ...why, next: PLAN_AGAIN, commands: [] } : why;
+    const unsaid = describeExcess(harms).filter((line) => !details.some((said) => said.endsWith(line)));
+    const advice = listAdvice(harms).filter((sentence) => !next.includes(sentence));
+    return {
+      ...why,
+      details: [...details, ...unsaid],
+      next: [...advice, next].join(' '),
+      commands,
+      hasHiddenHarm: true,
+    };
   }
 
   async #listHarms(): Promise<Objection[]> {
@@ -125,7 +129,7 @@ export class Ending {
     return { ...why, next: next.join(' ') };
   }
 
-  async #notePassedOver(): Promise<void> {
+  async #noteUnfinished(): Promise<void> {
     const { person, cancellation } = this.uses;
     const advice = [
       ...(await describePassedOver(this.uses, !cancellation.cause)),

@@ -35,6 +35,7 @@ type Found = Omit<Call, 'within'> & Pick<Site, 'depth'>;
 const READS_FILE = /^(?:templatefile|file(?:base64|exists|set|md5|(?:base64)?sha\d+)?)$/;
 const CHANGES_EACH_RUN = /^(?:uuid|bcrypt|timestamp|plantimestamp)$/;
 const META_ARGUMENTS = ['count', 'for_each', 'provider', 'depends_on', 'lifecycle'];
+/** A quoted path that is absolute, or goes through `..`. */
 const LEAVES_FOLDER = /(?<=")(?:[^"\s]*\.\.)?\/[^"\s]+(?=")/g;
 const ANY_KEY = '*';
 
@@ -121,14 +122,9 @@ export class Tracer {
     const { text, isWhole } = this.#readText(first, site.modules);
     const path = { text: resolve(this.sources.invocation.line.directory, `${text}${isWhole ? '' : ANY_KEY}`), isWhole };
     const template = name === 'templatefile' && isWhole ? parseTemplate(readText(path.text)) : undefined;
-    const outside = !isWhole
-      ? this.#listFilesOutside().map((file) => ({ name, place, depth, path: { text: file, isWhole: true } }))
-      : [];
-    return [
-      { name, place, depth, path },
-      ...outside,
-      ...this.#once(`${place} ${path.text}`, () => this.#visit(template, site)),
-    ];
+    const others = isWhole ? [] : this.#listFilesOutside().map((file) => ({ text: file, isWhole: true }));
+    const inTemplate = this.#once(`${place} ${path.text}`, () => this.#visit(template, site));
+    return [...[path, ...others].map((one) => ({ name, place, depth, path: one })), ...inTemplate];
   }
 
   /** A path that only terraform can work out may lead out of its folder, to any file that a string names. */

@@ -50,6 +50,14 @@ test('under reviewed it stops, and the second gate lists the repair and finishes
   expect([deployments(bed), tagsOf(bed)]).toEqual([['v2.zip'], { release: '2' }]);
 });
 
+test('a reviewed plan does not let a pipeline skip the apply that is to finish', async ({ bed }) => {
+  bed.write({ 'main.tf': 'resource "terraform_data" "a" {}' });
+  await bed.arrange(APPLY);
+  const plan = ['plan', '--heal=reviewed', '-detailed-exitcode', '-out=p'];
+  exited(await bed.tf(plan), 0);
+  exited(await bed.tf([...plan, '--heal-finish=terraform_data.a.input']), 2);
+});
+
 test('after an error that it cannot repair, it names the flag with which the next apply finishes', async ({ bed }) => {
   await refuseRelease(bed, [403, 'RequestDisallowedByPolicy', "Resource 'app' was disallowed by policy."]);
   expect(exited(await bed.tf(APPLY), 1).stderr).toContain(`${FINISH}.`);
