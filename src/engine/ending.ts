@@ -2,15 +2,13 @@ import { addressOf, canBeUndone, kindOf } from '../actions/index.js';
 import { type Change, isKnown, type Outcome, type RunRecord } from '../journal/record.js';
 import { isInEffect } from '../journal/store.js';
 import type { Diagnosed } from '../playbook-api/index.js';
-import { PLAN_AGAIN, type StopDetails } from '../support/stop.js';
+import type { StopDetails } from '../support/stop.js';
 import { stringsIn } from '../support/values.js';
 import { hasSucceeded } from '../terraform/user-command.js';
 import type { Done, Stopped } from './attempt.js';
-import { describeExcess, listAdvice } from './excess.js';
-import type { Objection } from './gate/case.js';
+import { completeNextStep, noteUnfinished } from './next-step.js';
 import type { Uses } from './parts.js';
 import { describeProgress } from './progress.js';
-import { describePassedOver, describeReplacements, listHalfMade } from './unfinished.js';
 
 const WITHHELD = {
   cause: 'The details are left out, since the error may quote a sensitive value.',
@@ -46,13 +44,13 @@ export class Ending {
     const { record } = journal;
     if (end.kind === 'stopped') {
       await this.#putBack(end.why);
-      const why = await this.#withUnfinished(await this.#withHarms(this.uses.blocks.withOthers(end.why)));
+      const why = await completeNextStep(this.uses, this.uses.blocks.withOthers(end.why));
       const { code, reason, details = [], next, commands = [] } = await amend(why);
       const { done, left } = describeProgress(record, this.uses.ledger, this.uses.approval.plan);
       if (done.length) record.partial = { done, left };
       record.stop = { code, reason, details, left, next, commands: commands.map((one) => directory.print(one)) };
     }
-    if (end.kind === 'done' && end.exitCode === 1) await this.#noteUnfinished();
+    if (end.kind === 'done' && end.exitCode === 1) await noteUnfinished(this.uses);
     await this.#noteStateLeft(end);
     record.exitCode = end.kind === 'done' ? end.exitCode : 1;
     record.outcome = this.#toOutcome(end);
@@ -86,56 +84,6 @@ export class Ending {
 
   get #changes(): Change[] {
     return this.uses.journal.record.changes.filter(isKnown);
-  }
-
-  /** Says first what a plan of all that is left would get wrong, since a review of it would not show that. */
-  async #withHarms(why: StopDetails): Promise<StopDetails> {
-    const harms = await this.#listHarms();
-    if (harms.length === 0) return why;
-    const { next, commands, details = [] } = why.hasKeptPlan ? { ...why, next: PLAN_AGAIN, commands: [] } : why;
-    const unsaid = describeExcess(harms).filter((line) => !details.some((said) => said.endsWith(line)));
-    const advice = listAdvice(harms).filter((sentence) => !next.includes(sentence));
-    return {
-      ...why,
-      details: [...details, ...unsaid],
-      next: [...advice, next].join(' '),
-      commands,
-      hasHiddenHarm: true,
-    };
-  }
-
-  async #listHarms(): Promise<Objection[]> {
-    const { approval, ledger, views, cancellation } = this.uses;
-    if (!approval.plan || !ledger.hasBegunApplying) return [];
-    return approval.listHarmsOfRest(await cancellation.untilCancelled(views.state()).catch(() => undefined));
-  }
-
-  /** Whatever else the stop advises, the next apply must not pass over a failed update or a replacement, nor make one unawares. */
-  async #withUnfinished(why: StopDetails): Promise<StopDetails> {
-    const { cancellation, ledger, invocation } = this.uses;
-    const said = [why.next, ...(why.details ?? [])].join('\n');
-    const updates = await describePassedOver(this.uses, !why.isStateUnsafe && !cancellation.cause, why.next);
-    const halfMade = listHalfMade(ledger).filter((address) => !said.includes(address));
-    const meansSameFile = invocation.planFile && /\bagain\b/.test(why.next) && !/plan again/i.test(why.next);
-    const next = [
-      why.next,
-      ...(meansSameFile && ledger.hasBegunApplying ? ['The apply had begun, so make a new plan first.'] : []),
-      ...describeReplacements(this.uses),
-      ...updates,
-      ...(halfMade.length
-        ? [`Read the new plan first: it deletes the half-made ${halfMade.join(', ')}, to start again.`]
-        : []),
-    ];
-    return { ...why, next: next.join(' ') };
-  }
-
-  async #noteUnfinished(): Promise<void> {
-    const { person, cancellation } = this.uses;
-    const advice = [
-      ...(await describePassedOver(this.uses, !cancellation.cause)),
-      ...listAdvice(await this.#listHarms()),
-    ];
-    if (advice.length) person.note(advice.join(' '));
   }
 
   async #putBack({ isStateUnsafe }: StopDetails): Promise<void> {

@@ -10,7 +10,7 @@ export const listAdvice = (excess: readonly Objection[]): string[] => unique(exc
 
 export const failedUpdateLost = (addresses: string[]): StopDetails => ({
   code: 'failed-update-lost',
-  reason: 'Terraform now plans no change for what failed, so state may show an update that Azure never got.',
+  reason: 'State may show an update that Azure never got, and terraform would not send all of it again.',
   details: addresses,
   next: 'Compare these with Azure before you apply again.',
 });

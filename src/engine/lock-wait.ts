@@ -3,7 +3,7 @@ import type { Diagnostic } from '../diagnostics/diagnostic.js';
 import { readLock } from '../diagnostics/lock.js';
 import { SECOND } from '../support/duration.js';
 import { Stop } from '../support/stop.js';
-import { actionOf, effectiveChanges, type Plan } from '../terraform/plan.js';
+import { actionOf, effectiveChanges, holdsMark, type Plan } from '../terraform/plan.js';
 import type { State } from '../terraform/state.js';
 import type { Uses } from './parts.js';
 
@@ -59,11 +59,17 @@ export class LockWait {
   /** Call with the first plan that got the lock. Terraform refuses to apply it over any later write. */
   async end(plan: Plan): Promise<void> {
     await this.allowOwnWrites();
-    if (this.#mayHaveMissedWrite && effectiveChanges(plan).some((change) => actionOf(change) !== 'create'))
-      throw otherRunWrote('may have changed the state');
+    if (this.#mayHaveMissedWrite && !onlyCreates(plan)) throw otherRunWrote('may have changed the state');
     this.#mayHaveMissedWrite = false;
   }
 }
+
+/** An output that is not yet known follows from a create. */
+const onlyCreates = (plan: Plan): boolean =>
+  effectiveChanges(plan).every((change) => actionOf(change) === 'create') &&
+  Object.values(plan.output_changes ?? {}).every(
+    ({ actions: [action], after_unknown: unknown }) => action === 'create' || action === 'no-op' || holdsMark(unknown),
+  );
 
 const otherRunWrote = (what: string): Stop =>
   new Stop({

@@ -181,9 +181,11 @@ class Loop {
     ledger.append([{ kind: 'unmatched', errors: recognised.unexplained }]);
     for (const fault of recognised.faults) person.note(fault);
     if (isFirst && recognised.findings.length === 0 && cancellation.cause !== 'deadline') {
-      // A rerun may pass over a failed update, which the end of the run then says.
-      const hasUpdated = failure.result.transcript.progress.some(({ operation }) => operation === 'update');
-      if (hasUpdated && !veto) await this.#takeStock(failure).catch(() => undefined);
+      // A rerun may pass over a failed update, or split a value in two, which the end of the run then says.
+      const { progress } = failure.result.transcript;
+      const hasUpdated = progress.some(({ operation }) => operation === 'update');
+      const maySplit = progress.length > 0 && this.uses.directory.makesNewValues();
+      if ((hasUpdated || maySplit) && !veto) await this.#takeStock(failure).catch(() => undefined);
       return false;
     }
     if (veto?.isStateUnsafe) throw new Stop(veto);

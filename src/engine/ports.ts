@@ -121,6 +121,8 @@ export interface Directory {
   hasProvisioner(address: string, when: 'create' | 'destroy'): boolean;
   isMirrorFaithful(): boolean;
   hasConditions(): boolean;
+  /** Whether the configuration may have a value that each apply makes anew, such as `uuid()`. */
+  makesNewValues(): boolean;
   mayEncryptState(): boolean;
   /** Whether the configuration has any sensitive value. */
   marksValues(): boolean;

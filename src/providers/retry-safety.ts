@@ -1,4 +1,4 @@
-import { type Diagnostic, mentions } from '../diagnostics/diagnostic.js';
+import { type Diagnostic, hasCode, mentions } from '../diagnostics/diagnostic.js';
 import { operationOf, providerWords } from '../diagnostics/operation.js';
 import type { ResourceChange } from '../terraform/plan.js';
 import { objectInPlan } from './adapters.js';
@@ -52,6 +52,11 @@ export function mayHaveLanded(error: Diagnostic): boolean {
   return status < 400 || status >= 500 || status === 408 || status === 499;
 }
 
+/** ARM gives these before the service sees the write. */
+const REFUSES_EVERY_TRY = ['MissingSubscriptionRegistration', 'ScopeLocked'];
+
 /** A provider sends a write again by itself when no answer comes, and shows only the last one. Azure may then be busy with the first. */
 export const mayAnswerResend = (error: Diagnostic): boolean =>
-  (error.status === 409 || error.status === 429) && !mentions(error, ...BEFORE_THE_WRITE);
+  (error.status === 409 || error.status === 429) &&
+  !mentions(error, ...BEFORE_THE_WRITE) &&
+  !hasCode(error, ...REFUSES_EVERY_TRY);

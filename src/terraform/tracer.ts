@@ -1,11 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { type Block, expressionsIn } from '../hcl/blocks.js';
 import { type Expression, partsOf } from '../hcl/expression.js';
 import { parseTemplate } from '../hcl/read-expression.js';
 import { listModuleInstances, parseAddress, withoutKeys } from '../support/address.js';
 import { readText } from '../support/files.js';
 import { asString, remember, stringsIn, unique } from '../support/values.js';
+import { WRITTEN_ANYWAY } from './changed-files.js';
 import type { Plan } from './plan.js';
 import type { Sources } from './sources.js';
 
@@ -122,12 +123,13 @@ export class Tracer {
     const { text, isWhole } = this.#readText(first, site.modules);
     const path = { text: resolve(this.sources.invocation.line.directory, `${text}${isWhole ? '' : ANY_KEY}`), isWhole };
     const template = name === 'templatefile' && isWhole ? parseTemplate(readText(path.text)) : undefined;
-    const others = isWhole ? [] : this.#listFilesOutside().map((file) => ({ text: file, isWhole: true }));
+    const mayLeadAnywhere = !isWhole && ['', './', ...this.sources.modules.map(({ Dir }) => `${Dir}/`)].includes(text);
+    const others = mayLeadAnywhere ? this.#listFilesOutside().map((file) => ({ text: file, isWhole: true })) : [];
     const inTemplate = this.#once(`${place} ${path.text}`, () => this.#visit(template, site));
     return [...[path, ...others].map((one) => ({ name, place, depth, path: one })), ...inTemplate];
   }
 
-  /** A path that only terraform can work out may lead out of its folder, to any file that a string names. */
+  /** A path whose first step only terraform can work out may lead out of its module, to any file that a string names. */
   #listFilesOutside(): string[] {
     const { sources } = this;
     const resolveIn = (folder: string, text: string) =>
@@ -140,7 +142,7 @@ export class Tracer {
         sources.findText(Key, LEAVES_FOLDER).map((text) => resolveIn(Dir, text)),
       ),
       ...stringsIn(this.variables).map((text) => resolveIn('.', text)),
-    ]).filter((path) => existsSync(path) && statSync(path).isFile());
+    ]).filter((path) => !WRITTEN_ANYWAY.test(basename(path)) && existsSync(path) && statSync(path).isFile());
     return this.#filesOutside;
   }
 

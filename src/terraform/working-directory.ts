@@ -122,6 +122,10 @@ export class WorkingDirectory {
     return this.sources.mentions(/\b(?:pre|post)condition\b|\b(?:assert|validation)\b/);
   }
 
+  makesNewValues(): boolean {
+    return this.sources.mentions(/(?:uuid|bcrypt|timestamp)\s*\(|\bephemeral\b/);
+  }
+
   mayEncryptState(): boolean {
     return mayEncryptState(this.sources);
   }

@@ -178,11 +178,9 @@ test.for([[['apply', 'p']], [APPLY]])(
     await bed.arrange(['apply', '-auto-approve']);
     flaky(bed, stamp, { after: 'terraform_data.stamp' });
     await bed.arrange(['plan', '-out=p']);
-    const runs = logRuns(bed);
-    expect(exited(await bed.tf(args), 1).stderr).toContain(
-      'terraform_data.stamp would be replaced, though this run has just made it',
-    );
-    expect(runs()).toEqual(['apply', 'state pull', ...(args === APPLY ? [] : ['show']), 'plan', 'show']);
+    const { stdout } = exited(await bed.tf(args), 0);
+    expect(stdout.match(/terraform_data\.stamp: Creating/g)).toHaveLength(1);
+    expect(Object.keys(bed.state())).toContain('terraform_data.flaky');
   },
 );
 

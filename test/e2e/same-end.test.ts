@@ -49,6 +49,23 @@ test('keeps no plan for a second gate that would split a value', async ({ bed })
   expect(bed.files()).not.toContain('rest');
 });
 
+test('warns of the split too after an error that has no repair', async ({ bed }) => {
+  const stuck = data('stuck', `depends_on = [terraform_data.vault]\n${provisioner('exit 3')}`);
+  const server = data('server', 'input = local.password\ndepends_on = [terraform_data.stuck]');
+  bed.write({ 'main.tf': `locals { password = uuid() }\n${data('vault', 'input = local.password')}${stuck}${server}` });
+  expect(exited(await apply(bed, SAVED), 1).stderr).toContain('terraform_data.server would get another value');
+});
+
+test.for([[SAVED], [APPLY]])(
+  'heals where the time of each plan gives the same value, under %j',
+  async ([args], { bed }) => {
+    const users = data('first', 'input = local.century') + data('second', `input = local.century\n${LATE}`);
+    flaky(bed, `locals { century = substr(plantimestamp(), 0, 2) }\n${users}`, { after: 'terraform_data.first' });
+    exited(await apply(bed, args), 0);
+    expect(bed.state()['terraform_data.second'].input).toEqual(bed.state()['terraform_data.first'].input);
+  },
+);
+
 test('heals a saved plan whose tags hold the time of the plan', async ({ bed }) => {
   bed.configure('');
   const wait = data('wait', provisioner('sleep 1'));
@@ -120,6 +137,14 @@ test("does not take the run's own output for a changed template", async ({ bed }
   bed.write({ 'main.tf': bed.read('main.tf').replaceAll('failed0', '../failed0') });
   await bed.arrange(['plan', '-out=p']);
   exited(await bed.spawn('/bin/sh', ['-c', `${TF} apply p > apply.txt 2> errors.txt`]).finished, 0);
+});
+
+test('nor a changed script for that output', async ({ bed }) => {
+  bed.write({ 'a.sh': 'echo Premium', '../b.sh': 'echo "azurerm_thing.db: Creating..."\necho Basic' });
+  const database = data('database', `for_each = { a = "a.sh" }\ninput = file(each.value)\n${LATE}`);
+  flaky(bed, data('edit', provisioner('cat ../b.sh > a.sh')) + database, { after: 'terraform_data.edit' });
+  bed.write({ 'main.tf': bed.read('main.tf').replaceAll('failed0', '../failed0') });
+  expect(exited(await bed.tf(JSON_APPLY), 1).stderr).toMatch(/depends on \S*a\.sh/);
 });
 
 test('under -auto-approve, goes on beside files that change and that no hidden value reads', async ({ bed }) => {

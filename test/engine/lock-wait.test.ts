@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { LockWait } from '../../src/engine/lock-wait.js';
 import { A, failing, runHeal } from '../support/engine.js';
 import { LOCKED } from '../support/fake-terraform.js';
 import { found } from '../support/playbook-tester.js';
@@ -71,4 +72,21 @@ test.for([
   ['an update, where the blob has been written since', updating, blobOf(-5000), 'state-changed'],
 ])('after an outage of the backend, %s ends in $3', async ([, stack, backend, expected]) => {
   expect((await runHeal(outage({ ...stack, backend }))).end).toBe(expected);
+});
+
+test.for([
+  [{ actions: ['create'] }, true],
+  [{ actions: ['update'], after_unknown: true }, true],
+  [{ actions: ['update'] }, false],
+  [{ actions: ['delete'] }, false],
+])('after an outage, a plan whose output has %j may be applied: %s', async ([endpoint, isAllowed]) => {
+  const wait = new LockWait({});
+  await wait.begin([]);
+  const ending = wait.end({ output_changes: { endpoint } });
+  expect(
+    await ending.then(
+      () => true,
+      ({ why }) => why.code,
+    ),
+  ).toBe(isAllowed || 'state-changed');
 });

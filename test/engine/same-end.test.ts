@@ -42,6 +42,12 @@ test.for([
     'unexpected status 403 (403 Forbidden) with error: AuthorizationFailed: No.',
     [],
   ],
+  [
+    'with no name, that no try got past ARM',
+    { after: {} },
+    REFUSED.replace('AnotherOperationInProgress', 'MissingSubscriptionRegistration'),
+    [],
+  ],
   ['with no name, whose resend may be what was refused', { after: {} }, REFUSED, ['nothing-twice']],
   ['with no name, whose answer was lost', { after: {} }, LOST, ['nothing-twice']],
   ['with a name that is not yet known', { after: {}, after_unknown: { name: true } }, LOST, ['nothing-twice']],
@@ -77,6 +83,18 @@ test.for([
   );
   const archive = archiveOf({ state: stateOf({ [B]: { address: B, dependsOn } }) });
   expect(judge(plan, { plan, archive }, failed(B, 'update'))).toEqual(rules);
+});
+
+test.for([
+  [[], ['no-early-delete']],
+  [[B], []],
+])('so does an object with create_before_destroy that itself depends on %j', ([dependsOn, rules]) => {
+  const plan = planOf(
+    planned('delete', A, { before: { id: 'a' } }),
+    planned('update', B, { before: { v: 1 }, after: { v: 2 } }),
+  );
+  const state = stateOf({ [A]: { address: A, dependsOn, isCreatedFirst: true }, [B]: { address: B, dependsOn: [] } });
+  expect(judge(plan, { plan, archive: archiveOf({ state }) }, failed(B, 'update'))).toEqual(rules);
 });
 
 test.for([

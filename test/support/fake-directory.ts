@@ -37,6 +37,7 @@ export const fakeDirectory = (terraform) => ({
   blockOf: withoutKeys,
   isMirrorFaithful: () => true,
   hasConditions: () => false,
+  makesNewValues: () => false,
   mayEncryptState: () => false,
   marksValues: () => false,
   print: (command) => command.join(' '),

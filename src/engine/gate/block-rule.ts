@@ -29,13 +29,17 @@ export function listDeletesInUse(steps: readonly Step[], state: State | undefine
     const { address, deposed } = change;
     // Without create_before_destroy, the deletes that concern an update come before it.
     if (!isNewDelete(change, past) || !(deposed || state?.get(address)?.isCreatedFirst)) return [];
-    const users = failedUpdates.filter(({ dependsOn }) => !dependsOn.includes(withoutKeys(address)));
+    // What depends on the update cannot be in its use, and terraform still orders what the update depends on.
+    const usedByOld = deposed ? [] : (state?.get(address)?.dependsOn ?? []);
+    const users = failedUpdates.filter(
+      (user) => !user.dependsOn.includes(withoutKeys(address)) && !usedByOld.includes(withoutKeys(user.address)),
+    );
     if (!users[0]) return [];
     const targets = users.map((user) => quoteFlag(`-target=${user.address}`)).join(' ');
     return {
       address,
       reason: `would be ${participleOf(change)}, though ${users[0].address} failed to update and may still use it`,
-      next: `Apply with ${targets} until that succeeds, and only then the rest: a whole apply deletes the old object whether the update succeeds or not.`,
+      next: `A whole apply deletes an old object even if the update of its user fails again. So first apply with ${targets}, until that succeeds.`,
     };
   });
 }

@@ -55,7 +55,7 @@ export const sameInputs: Rule = (steps, of) => {
 };
 
 /** The arguments that the change takes, and whose approved values are not known. */
-function listUncompared(step: Step, of: Case): string[] {
+export function listUncompared(step: Step, of: Case): string[] {
   const { change, counterpart } = step;
   if (!['create', 'update', 'replace'].includes(actionOf(change))) return [];
   const isUncompared = (name: string) =>

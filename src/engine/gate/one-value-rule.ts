@@ -7,6 +7,7 @@ import { isFinished } from '../ledger.js';
 import type { Case, Objection, Rule } from './case.js';
 import { listChanged } from './failed-update.js';
 import { listUnplannedArguments, mayBeUnknown } from './hidden-arguments.js';
+import { listUncompared } from './input-rule.js';
 
 const NEXT =
   'Any new apply makes a new value. Keep it in a resource, such as random_password, random_uuid or time_static, and apply a plan that gives it to all that share it.';
@@ -37,7 +38,9 @@ export const oneValue: Rule = (steps, of) => {
   };
   const outputs = Object.entries(candidate.plan.output_changes ?? {}).filter(([, one]) => one.after_unknown);
   return [
-    ...steps.flatMap(({ change }) => judge(change.address, listNewValues(change, candidate.plan, of))),
+    ...steps.flatMap((step) =>
+      judge(step.change.address, listNewValues(step.change, candidate.plan, of, listUncompared(step, of))),
+    ),
     ...outputs.flatMap(([name]) => judge(`output.${name}`, tracer.callsBehindOutput(name).filter(givesNewValue))),
   ];
 };
@@ -62,8 +65,11 @@ function listRivals(of: Case): Rival[] {
   return [...changes, ...outputs.map((call) => ({ ...call, holder: 'an output', isSent: false }))];
 }
 
-/** The calls whose new value this change takes. Such a value is unknown in a plan, or write-only, or the plan's own time. */
-function listNewValues(change: ResourceChange, plan: Plan, { tracer }: Case): Call[] {
+/**
+ * The calls whose new value this change takes. Such a value is unknown in a plan, or else write-only. The time of a plan
+ * can be known, and then counts only in the `uncompared` arguments: elsewhere another rule sees whether it differs.
+ */
+function listNewValues(change: ResourceChange, plan: Plan, { tracer }: Case, uncompared?: string[]): Call[] {
   const { address } = change;
   const action = actionOf(change);
   if (change.deposed || !['create', 'update', 'replace'].includes(action)) return [];
@@ -73,8 +79,10 @@ function listNewValues(change: ResourceChange, plan: Plan, { tracer }: Case): Ca
   const isSent = (argument: string, { name }: Call) => {
     if (name.endsWith('timestamp') && argument === 'tags') return false;
     if (unplanned.includes(argument)) return sendsWriteOnly;
-    if (name === 'plantimestamp')
-      return action !== 'update' || mayBeUnknown(change, argument) || listChanged(change).includes(argument);
+    if (name === 'plantimestamp') {
+      const isSet = action !== 'update' || mayBeUnknown(change, argument) || listChanged(change).includes(argument);
+      return isSet && (uncompared?.includes(argument) ?? true);
+    }
     return name.startsWith('ephemeral.') ? action !== 'update' : mayBeUnknown(change, argument);
   };
   return tracer
