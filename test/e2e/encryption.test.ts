@@ -99,7 +99,9 @@ test('the printed commands save an encrypted errored.tfstate, and keep it while 
   const backend = await useHttpBackend(bed);
   backend.refusesWrites = true;
   exited(await bed.tf([...APPLY, KEY, '--heal=safe', '--heal-report=report.json']), 1);
-  const lines = JSON.parse(bed.read('report.json')).stop.commands.join('\n');
+  // Nothing shows that an empty backend is the right one, so the first command only says which it is.
+  const asked = exited(await paste(bed, JSON.parse(bed.read('report.json')).stop.commands.join('\n')), 1);
+  const [lines] = /\S.* --over=empty.*/.exec(asked.stderr);
   const refused = await paste(bed, lines);
   expect([refused.code, bed.files()]).toEqual([1, expect.arrayContaining(['errored.tfstate'])]);
 

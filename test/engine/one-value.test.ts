@@ -41,6 +41,12 @@ const EPHEMERAL = (type) => `ephemeral "${type}" "p" {}\n${both(`v_wo = ephemera
 test.for([
   ['a local', `locals { p = uuid() }\n${both('v = local.p')}`, true],
   ['a time stamp in a name', `locals { p = "n-\${timestamp()}" }\n${both('v = lower(local.p)')}`, true],
+  [
+    "the plan's time, beside a value that is not yet known",
+    `locals { p = plantimestamp() }\n${both('v = local.p')}`,
+    true,
+  ],
+  ["the plan's time in tags", `locals { p = plantimestamp() }\n${both('tags = { at = local.p }')}`, false],
   ['a uuid in tags', `locals { p = uuid() }\n${both('tags = { id = local.p }')}`, true],
   ['a provisioner', `locals { p = uuid() }\n${both('provisioner "x" {\ncommand = local.p\n}')}`, true],
   ['a for_each', `locals { p = { k = uuid() } }\n${both('for_each = local.p\nv = each.value')}`, true],

@@ -57,6 +57,15 @@ test.for([
 });
 
 test.for([
+  [LOST, ['nothing-twice']],
+  [REFUSED, []],
+])('an azapi action that failed with "%s"', ([error, rules]) => {
+  const address = 'azapi_resource_action.restart';
+  const plan = planOf(planned('create', address, { after: { resource_id: 'vm' } }));
+  expect(judge(plan, plan, failed(address, 'create', error))).toEqual(rules);
+});
+
+test.for([
   ['that Azure refused', REFUSED, {}, ['no-second-script']],
   ['whose provisioner failed', 'local-exec provisioner error', {}, []],
   ['of a tainted object, which runs none', REFUSED, { action_reason: 'replace_because_tainted' }, []],

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import updateNotSent from '../../playbooks/update-not-sent.js';
 import { A, B, C, runHeal } from '../support/engine.js';
+import { NO_CALLS } from '../support/fake-directory.js';
 import { playbook, wait } from '../support/fake-playbooks.js';
 
 const FINISH = `--heal-finish=${A}.zip`;
@@ -90,4 +91,36 @@ test('a stop says to leave out a -replace that is done, and none that is still d
     ...{ fails: { [A]: ['collides'] }, settings: { mode: 'safe' } },
   });
   expect(record.stop.next.match(/Leave out .*/)[0]).toBe(`Leave out -replace=${B}, or it is replaced a second time.`);
+});
+
+const UUID = { name: 'uuid', place: 'local.password', within: '' };
+
+/** B is made with a uuid() that C, which waits for the failed A, shares. */
+const sharing = (error, settings) => ({
+  ...{ config: { [B]: {}, [A]: {}, [C]: {} }, dependsOn: { [C]: [A] }, fails: { [A]: [error] }, settings },
+  directory: {
+    makesNewValues: () => true,
+    tracerOf: () => ({
+      ...NO_CALLS,
+      argumentsOf: () => ['password_wo'],
+      callsBehind: (address, name) => (address !== A && name === 'password_wo' ? [UUID] : []),
+    }),
+  },
+});
+
+test('a stop for approval first warns of a value that any new plan would split, and keeps no plan', async () => {
+  const { record } = await runHeal(sharing('collides', { mode: 'safe', planOut: 'rest' }));
+  expect(record.stop.next).toMatch(/^Any new apply makes a new value\..* Keep to that as you do this: .*--heal-allow/);
+  expect(record.stop.details).toEqual([expect.stringContaining(`${C} would get another value from uuid()`)]);
+  expect(record.review).toBeUndefined();
+});
+
+test("the gate's own stop for that value says it once", async () => {
+  const { record } = await runHeal(sharing('busy'));
+  expect(record.stop.next).toMatch(/^Any new apply makes a new value\. [^.]*\.$/);
+  expect(record.stop.details).toHaveLength(1);
+});
+
+test('so does a note after an error that has no repair', async () => {
+  expect((await runHeal(sharing('unknown'))).said).toContain('Any new apply makes a new value');
 });
