@@ -23,7 +23,7 @@ export async function completeNextStep(uses: Parts, stop: StopDetails): Promise<
   ].filter(Boolean);
   const next = [
     ...(harms.length
-      ? [...listAdvice(harms), ...updates, ...(why.next ? ['Keep to that as you do this:'] : []), ...own]
+      ? [...listAdvice(harms), ...updates, ...(why.next ? ['With that in mind:'] : []), ...own]
       : [...own, ...updates]),
     ...(halfMade.length
       ? [`Read the new plan first: it deletes the half-made ${halfMade.join(', ')}, to start again.`]

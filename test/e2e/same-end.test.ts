@@ -5,7 +5,7 @@ import { startOperation } from '../azure-simulator/replies.js';
 import { apiSubscription } from '../azure-simulator/stacks.js';
 import { TF } from '../support/bed.js';
 import { APPLY, AUTO, exited, test } from '../support/e2e.js';
-import { BUSY, refuseWrites } from '../support/faults.js';
+import { BUSY } from '../support/faults.js';
 import { connector, connectorId, data, flaky, hurry, provisioner } from '../support/stacks.js';
 
 const SAVED = ['apply', '-no-color', 'p'];

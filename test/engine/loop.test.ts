@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { A, B, failing, orphaned, runHeal } from '../support/engine.js';
 import { playbook } from '../support/fake-playbooks.js';
-import { LOCKED } from '../support/fake-terraform.js';
 
 const two = (a, b) => ({ config: { [A]: {}, [B]: { name: 'b' } }, fails: { [A]: a, [B]: b } });
 

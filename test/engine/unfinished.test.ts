@@ -110,7 +110,7 @@ const sharing = (error, settings) => ({
 
 test('a stop for approval first warns of a value that any new plan would split, and keeps no plan', async () => {
   const { record } = await runHeal(sharing('collides', { mode: 'safe', planOut: 'rest' }));
-  expect(record.stop.next).toMatch(/^Any new apply makes a new value\..* Keep to that as you do this: .*--heal-allow/);
+  expect(record.stop.next).toMatch(/^Any new apply makes a new value\..* With that in mind: .*--heal-allow/);
   expect(record.stop.details).toEqual([expect.stringContaining(`${C} would get another value from uuid()`)]);
   expect(record.review).toBeUndefined();
 });
