@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { expect } from 'vitest';
 import { APPLY, applyWith, exited, requireCleanPlan, test } from '../support/e2e.js';
 import { startInTerminal } from '../support/pty.js';
-import { data, flaky, logRuns } from '../support/stacks.js';
+import { data, flaky } from '../support/stacks.js';
 
 const BINARIES = ['terraform', 'terraform-1.5', 'tofu'];
 const LAST = 'depends_on = [terraform_data.flaky]';
