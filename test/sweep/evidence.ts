@@ -34,10 +34,13 @@ export async function observe(bed, apply) {
 
 const takeStock = (bed) => structuredClone({ azure: listObjects(bed.azure), state: readState(bed) });
 
-/** By id, with the values that no read shows. */
+/** By id, with the values that no read shows. ARM ignores case in an id, and a provider may spell one in two ways. */
 export function listObjects({ resources, packages, directory }) {
   return Object.fromEntries([
-    ...[...resources].map(([id, resource]) => [id, { ...resource, package: packages.get(id) }]),
+    ...[...resources].map(([id, resource]) => [
+      id,
+      { ...resource, id, name: resource.name?.toLowerCase(), package: packages.get(id) },
+    ]),
     ...directory.flatMap(({ id, passwords = [] }) =>
       passwords.map((password) => [`/applications/${id}/passwords/${password.keyId}`, password]),
     ),
