@@ -4,7 +4,7 @@ import { judge } from '../generated/oracle.js';
 import { play } from '../generated/play.js';
 
 /** Later seeds that each showed a fault. */
-const FOUND = [105, 287, 484, 3035];
+const FOUND = [105, 287, 387, 484, 684, 3035];
 const SEEDS = [...Array.from({ length: 95 }, (_, index) => index + 1), ...FOUND];
 
 test.concurrent.for(SEEDS)('keeps its promises in the generated run of seed %i', async (seed) => {

@@ -3,13 +3,13 @@ import { entries, listApplies, scripts, UUID } from './record.js';
 
 /** Whatever the run made or changed, even for a moment, the twin made too, and with the same value. */
 export function* findOtherResults(record) {
-  const { expected, applied, describe } = compare(record);
+  const { expected, applied, describe, isPartWay } = compare(record);
   for (const result of applied) {
     const theirs = expected.get(result.name);
     // On its way to a destroy, terraform refreshes the outputs that it will remove.
     if (!theirs && result.isOutput && record.scenario.history === 'destroy') continue;
     if (!theirs) yield `${result.name} has "${describe(result)}", and the twin has none`;
-    else if (describe(result) !== describe(theirs))
+    else if (describe(result) !== describe(theirs) && !isPartWay(result))
       yield `${result.name} has "${describe(result)}", and the twin's has "${describe(theirs)}"`;
   }
 }
@@ -57,21 +57,34 @@ function compare(record) {
   const succeeded = scripts(log).filter(({ outcome }) => outcome === 'ok');
   const ending = listResults(states.at(-1), succeeded).filter(isOurs);
   const all = [...listResults(states[0], log), ...states.flatMap((state) => listResults(state, []))];
+  const expected = new Map(
+    listResults(twin.state, twin.log)
+      .filter(isOurs)
+      .map((result) => [result.name, result]),
+  );
+  // Two time stamps are equal or not by chance, so they have no pattern.
+  const describe = (result) =>
+    (includes(excused, result) ? result.text.replaceAll('unapproved-file', twin.file) : result.text)
+      .replaceAll(UUID, (value) => (old.has(value) ? value : 'NEW'))
+      .replaceAll(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, 'TIME');
+  // A targeted apply writes an output that lists a block's instances from those that are there so far, old or new.
+  const isPartWay = (result) => {
+    const ends = [expected.get(result.name), ...start.filter(({ name }) => name === result.name)];
+    const members = ['', ...ends.flatMap((end) => describe(end).split(','))];
+    const isList = /^output\.(?:id|value)$/.test(result.name);
+    return (
+      isList &&
+      describe(result)
+        .split(',')
+        .every((member) => members.includes(member))
+    );
+  };
   return {
-    expected: new Map(
-      listResults(twin.state, twin.log)
-        .filter(isOurs)
-        .map((result) => [result.name, result]),
-    ),
+    ...{ expected, describe, isPartWay },
     ending,
     standing: ending.filter((result) => result.isSound && isNew(result)),
     applied: all.filter(isOurs).filter(isNew),
     listNewValues: ({ text }) => text.match(UUID)?.filter((value) => !old.has(value)) ?? [],
-    // Two time stamps are equal or not by chance, so they have no pattern.
-    describe: (result) =>
-      (includes(excused, result) ? result.text.replaceAll('unapproved-file', twin.file) : result.text)
-        .replaceAll(UUID, (value) => (old.has(value) ? value : 'NEW'))
-        .replaceAll(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, 'TIME'),
   };
 }
 

@@ -11,7 +11,7 @@ export function* findNeedlessStop(record) {
 export function* findNeedlessBlock(record) {
   const stuck = listStuck(record);
   if (stuck.length === 0 || mayStopAll(record)) return;
-  const reach = listLinkedBlocks(record.twin, stuck);
+  const reach = listLinkedBlocks(record.twin, [...stuck, ...listSharers(record, stuck)]);
   for (const { address, outcome } of lastScripts(record.log)) {
     if (outcome !== 'known' || reach.has(blockOf(address))) continue;
     if (needsNewDelete(record, address) || sharesWithOutput(record, address)) continue;
@@ -63,6 +63,7 @@ const listStuck = (record) => [
   ...lastScripts(record.log).flatMap(({ address, outcome }) => (outcome === 'unknown' ? address : [])),
   ...listTriggered(record),
   ...listLateSharers(record),
+  ...listBesideStamped(record),
   ...listUnseen(record),
 ];
 
@@ -100,9 +101,37 @@ function listGenerated({ state, log }, { address, action }) {
   return results.flatMap(({ value, seen }) => (value ?? seen).match(UUID) ?? []).filter((one) => !findById(state, one));
 }
 
-/** A targeted plan leaves such an output with the value of the first attempt. */
-const sharesWithOutput = ({ twin }, address) =>
-  twin.state.outputs.some(({ value }) => listGenerated(twin, changeOf(twin, address)).includes(value));
+/** What is unfinished and shares a generated value with something stuck must wait for it, to take that value in the same apply. */
+function listSharers({ twin, states }, stuck) {
+  const left = twin.changes.filter((change) => !isFinished(change, states[0], states.at(-1)));
+  const values = left.filter(({ address }) => stuck.includes(address)).flatMap((one) => listGenerated(twin, one));
+  return left
+    .filter((change) => listGenerated(twin, change).some((value) => values.includes(value)))
+    .map(({ address }) => address);
+}
+
+/** A targeted plan takes in what the address needs, and leaves such an output with the value of the first attempt. */
+function sharesWithOutput({ twin }, address) {
+  const { needs = [] } = changeOf(twin, address) ?? {};
+  const takenIn = twin.changes.filter(
+    (change) => change.address === address || needs.includes(blockOf(change.address)),
+  );
+  const values = takenIn.flatMap((change) => listGenerated(twin, change));
+  return twin.state.outputs.some(({ value }) => values.includes(value));
+}
+
+/** Each plan replaces a finished instance with `timestamp()` as a trigger. It can be left out only with its whole block. */
+function listBesideStamped({ twin, states }) {
+  const isDone = (change) => change.action !== 'no-op' && isFinished(change, states[0], states.at(-1));
+  const isStamped = ({ address }) =>
+    twin.state.objects.some((one) => one.address === address && /T[\d:]{8}Z/.test(one.value));
+  const blocks = twin.changes
+    .filter((change) => isDone(change) && isStamped(change))
+    .map(({ address }) => blockOf(address));
+  return twin.changes
+    .filter((change) => change.action === 'replace' && !isDone(change) && blocks.includes(blockOf(change.address)))
+    .map(({ address }) => address);
+}
 
 /**
  * `-concise` prints no progress, and an updated or replaced object can look like the old one. Such a change is known
@@ -135,9 +164,9 @@ function listLinkedBlocks(twin, addresses) {
 }
 
 /** Whether a plan that targets the address would take in a delete that terraform had not begun. */
-function needsNewDelete({ twin, states, log }, address) {
-  const { action, needs = [] } = changeOf(twin, address) ?? {};
-  const isTakenIn = (other) => other === address || (action !== 'delete' && needs.includes(blockOf(other)));
+function needsNewDelete({ scenario, twin, states, log }, address) {
+  const { needs = [] } = changeOf(twin, address) ?? {};
+  const isTakenIn = (other) => other === address || (scenario.history !== 'destroy' && needs.includes(blockOf(other)));
   return states[0].objects.some(
     ({ address: other, id }) =>
       isTakenIn(other) &&

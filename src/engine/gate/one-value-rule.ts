@@ -27,14 +27,16 @@ export const oneValue: Rule = (steps, of) => {
 
   const judge = (address: string, calls: Call[]): Objection[] => {
     const rivals = calls.flatMap((call) => byPlace.get(call.place)?.filter((other) => overlap(call, other)) ?? []);
-    const shared = rivals.find(
+    const others = rivals.filter(
       ({ holder, isSent }) => holder !== address && (isSent || !address.startsWith('output.')),
     );
+    const shared = others.find(({ isSent }) => isSent) ?? others[0];
     if (!shared) return [];
     const { name, place, holder, isSent } = shared;
     const source = name.startsWith('ephemeral.') ? place : `${name}() in ${place}`;
     const reason = `would get another value from ${source} than ${holder} ${isSent ? 'has already got' : 'would get later'}`;
-    return [{ address, reason, next: NEXT }];
+    // While none has got it, a whole apply still gives all the same one.
+    return [{ address, reason, next: isSent ? NEXT : undefined }];
   };
   const outputs = Object.entries(candidate.plan.output_changes ?? {}).filter(([, one]) => one.after_unknown);
   return [
