@@ -48,10 +48,11 @@ export class Blocks {
   withOthers(lead: StopDetails): StopDetails {
     const others = this.#confined.filter((why) => why !== lead);
     const each = [lead, ...others];
+    const steps = unique(each.map(({ next }) => next));
     return {
       ...lead,
       details: [...(lead.details ?? []), ...others.flatMap(describe)],
-      next: unique(each.map(({ next }) => next)).join(' '),
+      next: steps.filter((step) => !steps.some((other) => other !== step && other.includes(step))).join(' '),
       hasHiddenHarm: each.some(({ hasHiddenHarm }) => hasHiddenHarm),
       commands: each.flatMap(({ commands = [] }) => commands),
     };

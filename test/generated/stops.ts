@@ -165,8 +165,10 @@ function listLinkedBlocks(twin, addresses) {
 
 /** Whether a plan that targets the address would take in a delete that terraform had not begun. */
 function needsNewDelete({ scenario, twin, states, log }, address) {
-  const { needs = [] } = changeOf(twin, address) ?? {};
-  const isTakenIn = (other) => other === address || (scenario.history !== 'destroy' && needs.includes(blockOf(other)));
+  const { needs = [], needed = [] } = changeOf(twin, address) ?? {};
+  const isDropped = (other) => changeOf(twin, other)?.action === 'delete' && needed.includes(blockOf(other));
+  const isTakenIn = (other) =>
+    other === address || (scenario.history !== 'destroy' && (needs.includes(blockOf(other)) || isDropped(other)));
   return states[0].objects.some(
     ({ address: other, id }) =>
       isTakenIn(other) &&
