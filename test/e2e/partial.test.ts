@@ -102,7 +102,7 @@ test('a partial heal keeps the old half of a move while the update of its user i
     left: [{ address: at('user') }, { address: 'terraform_data.old', behind: at('user') }],
   });
 
-  const [target] = /-target=\S+/.exec(stderr);
+  const [target] = /-target=[^\s,]+/.exec(stderr);
   exited(await bed.tf([...APPLY, target]), 1);
   expect([target, Object.keys(bed.state())]).toEqual([
     `-target=${at('user')}`,
