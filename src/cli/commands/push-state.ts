@@ -82,7 +82,7 @@ export async function pushState(
       ? 'The backend is empty, so tf cannot tell that it is the one that the file belongs in.'
       : 'tf cannot tell whether somebody has applied since.';
     const condition = versions ? 'this is the right backend' : 'the run that left the file made all of these changes';
-    const question = `${reason} ${versions ? 'Is it?' : 'Did the run that left the file make all of these changes?'}`;
+    const question = `${reason} ${versions ? 'Is this the right backend?' : 'Did the run that left the file make all of these changes?'}`;
     if (!(await engine.prompter?.confirm(question, engine.cancellation.signal)))
       return stop({
         reason,

@@ -112,21 +112,27 @@ function describe(outcome: UndoOutcome): string {
 }
 
 function chooseRun(context: Context, name: string | undefined): RunRecord {
-  const { line } = context;
   const { records } = findRuns(name);
   if (name !== undefined && records.length > 1)
     throw new UserError(`"${name}" matches ${records.length} runs. Give one run's id or file.`);
+  const record = name === undefined ? findLastRunHere(context, records) : records[0];
+  if (!record)
+    throw new UserError(`no run in ${name ?? context.line.directory} changed anything. See \`tf heal history\`.`);
+  if (isRunning(record)) throw new UserError(`run ${record.id} is still going on, as process ${record.process.pid}.`);
+  return record;
+}
+
+/** The last run that changed something in this directory and the selected workspace. */
+function findLastRunHere(context: Context, records: readonly RunRecord[]): RunRecord | undefined {
   // Under Terragrunt, a unit's runs are in its cache directory.
   const isHere = ({ directory }: RunRecord) =>
-    [toUnitDirectory(directory), directory].some((path) => isSamePath(toDirectory(path), line.directory));
+    [toUnitDirectory(directory), directory].some((path) => isSamePath(toDirectory(path), context.line.directory));
   const here = records.filter((run) => isHere(run) && run.changes.length);
   const { workspace } = launchFor(context, 'plan').origin;
-  const record = name === undefined ? here.find((run) => run.workspace === workspace) : records[0];
+  const record = here.find((run) => run.workspace === workspace);
   if (!record && here[0])
     throw new UserError(
       `no run changed the selected workspace, ${workspace}. To undo the last one in ${here[0].workspace}, name it: ${here[0].id}.`,
     );
-  if (!record) throw new UserError(`no run in ${name ?? line.directory} changed anything. See \`tf heal history\`.`);
-  if (isRunning(record)) throw new UserError(`run ${record.id} is still going on, as process ${record.process.pid}.`);
   return record;
 }

@@ -39,7 +39,7 @@ export function listDeletesInUse(steps: readonly Step[], state: State | undefine
     return {
       address,
       reason: `would be ${participleOf(change)}, though ${users[0].address} failed to update and may still use it`,
-      next: `A whole apply deletes an old object even if the update of its user fails again. So first apply with ${targets}, until that succeeds.`,
+      next: `A whole apply deletes an old object even if the update of its user fails again. So first apply with ${targets} until that succeeds.`,
     };
   });
 }
