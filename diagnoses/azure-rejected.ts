@@ -1,5 +1,5 @@
 import { defineDiagnosis, type Diagnostic } from 'tf-heal';
-import { isAzureType } from '../playbooks/shared/signals.js';
+import { isAzureType } from '../knowledge/signals.js';
 import { asSentence, readAzureMessage } from './shared/azure-message.js';
 import { join } from './shared/subjects.js';
 

@@ -1,9 +1,9 @@
 import { type Advice, defineDiagnosis, isWithin, sameId, valueOf, z } from 'tf-heal';
 import type { Evidence, Forecast, Unchecked } from 'tf-heal';
-import { Presences } from '../playbooks/shared/presence.js';
-import { cannotAsk } from '../playbooks/shared/signals.js';
-import { groupOf } from '../playbooks/shared/health.js';
-import { listTargets, toRegion } from '../playbooks/shared/targets.js';
+import { Presences } from '../knowledge/presence.js';
+import { cannotAsk } from '../knowledge/signals.js';
+import { groupOf } from '../knowledge/health.js';
+import { listTargets, toRegion } from '../knowledge/targets.js';
 import { quoteAzure } from './shared/azure-message.js';
 import { findNearestSizes, findSize, isPlace, isUsable, listSizes, type Size } from './shared/compute.js';
 import { type Fleet, listFleets, type Machines } from './shared/machines.js';

@@ -7,7 +7,7 @@ import {
   unique,
   withoutKeys,
 } from 'tf-heal';
-import { isAzureType } from '../playbooks/shared/signals.js';
+import { isAzureType } from '../knowledge/signals.js';
 import { hasCodeLike, quoteAzure } from './shared/azure-message.js';
 import { describeNeighbours, readSought, type Sought } from './shared/neighbours.js';
 import { findSubscription, join, listSome } from './shared/subjects.js';

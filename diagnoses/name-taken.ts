@@ -1,6 +1,6 @@
 import { defineDiagnosis, type Diagnostic, isGuid, lastSegment } from 'tf-heal';
-import { findArmType } from '../playbooks/shared/resource-types.js';
-import { isDuplicateGrant, needsImport } from '../playbooks/shared/signals.js';
+import { findArmType } from '../knowledge/resource-types.js';
+import { isDuplicateGrant, needsImport } from '../knowledge/signals.js';
 import { quoteAzure } from './shared/azure-message.js';
 import { describeHolder, foreseeTakenNames, RENAME } from './shared/global-names.js';
 import { findSubscription } from './shared/subjects.js';

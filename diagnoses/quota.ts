@@ -1,5 +1,5 @@
 import { defineDiagnosis, type Diagnostic, valueOf } from 'tf-heal';
-import { isStandingLimit } from '../playbooks/shared/lasting.js';
+import { isStandingLimit } from '../knowledge/lasting.js';
 import { quoteAzure } from './shared/azure-message.js';
 import { findUsage, isPlace, listUsages } from './shared/compute.js';
 import { foreseeCoreQuotas } from './shared/core-needs.js';

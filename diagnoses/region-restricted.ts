@@ -1,5 +1,5 @@
 import { defineDiagnosis, type Diagnostic, sameId, valueOf, z } from 'tf-heal';
-import { findArmType } from '../playbooks/shared/resource-types.js';
+import { findArmType } from '../knowledge/resource-types.js';
 import { hasCodeLike, quoteAzure, readAzureMessage } from './shared/azure-message.js';
 import { findPlanned, findSubscription, listedAfter, listSome } from './shared/subjects.js';
 

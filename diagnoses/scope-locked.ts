@@ -11,11 +11,11 @@ import {
   valueOf,
 } from 'tf-heal';
 import type { Advice, Evidence, Forecast, State, Unchecked } from 'tf-heal';
-import { idsIn } from '../playbooks/shared/ids.js';
-import { Presences } from '../playbooks/shared/presence.js';
-import { cannotAsk } from '../playbooks/shared/signals.js';
-import { deletes, isOfType, listTargets, scopeOf, type Target } from '../playbooks/shared/targets.js';
-import { deleteLock, describeLock, forbids, listLocks, type Lock } from './shared/locks.js';
+import { idsIn } from '../knowledge/ids.js';
+import { Presences } from '../knowledge/presence.js';
+import { cannotAsk } from '../knowledge/signals.js';
+import { deletes, isOfType, listTargets, scopeOf, type Target } from '../knowledge/targets.js';
+import { deleteLock, describeLock, forbids, listLocks, type ManagementLock } from './shared/locks.js';
 import { subscriptionFlag } from './shared/subjects.js';
 import { isFromAzure, listWith } from './shared/wording.js';
 
@@ -24,10 +24,10 @@ const WORDING =
 // These tell the provider how to work, and change nothing in Azure.
 const LOCAL_ARGUMENT = /^(?:timeouts|retry|locks|output|response_export_values|schema_validation_enabled|ignore_\w+)$/;
 
-type Operation = 'write' | 'delete';
+type LockedOperation = 'write' | 'delete';
 
 interface Facts {
-  operation: Operation;
+  operation: LockedOperation;
   scopes: string[];
 }
 
@@ -70,7 +70,7 @@ export default defineDiagnosis<Facts>({
     const presences = new Presences(targets, evidence);
     // A lock that the plan deletes or changes, through any resource, may be out of the way in time.
     const lifted = targets.flatMap((target) => [target.oldId, asString(target.resource.change.after?.resource_id)]);
-    const isKept = (lock: Lock) => !lifted.some((id) => sameId(id, lock.id));
+    const isKept = (lock: ManagementLock) => !lifted.some((id) => sameId(id, lock.id));
     const seen = targets.filter(reachesAzure).map((target) => check(target, isKept, presences, evidence));
     return (await Promise.all(seen)).flatMap((one) => one ?? []);
   },
@@ -85,7 +85,7 @@ function reachesAzure(target: Target): boolean {
 
 async function check(
   target: Target,
-  isKept: (lock: Lock) => boolean,
+  isKept: (lock: ManagementLock) => boolean,
   presences: Presences,
   evidence: Evidence,
 ): Promise<Forecast | Unchecked | undefined> {
@@ -99,7 +99,7 @@ async function check(
   if (listed.status === 'unknown') return { address, unchecked: cannotAsk(listed.reason) };
 
   const binding = listed.value.filter((lock) => forbids(lock, operation) && isKept(lock));
-  const isAbove = (lock: Lock) => !place || isWithin(place, lock.scope);
+  const isAbove = (lock: ManagementLock) => !place || isWithin(place, lock.scope);
   const locks = binding.filter(
     (lock) => isAbove(lock) || (operation === 'delete' && isWithin(lock.scope, place ?? '')),
   );
@@ -126,7 +126,7 @@ function findPlace(target: Target): string | undefined {
   return [target.oldId, target.id, scopeOf(target), group].find(isResourceId);
 }
 
-function advise(locks: Lock[], operation: Operation, state: State): Advice {
+function advise(locks: ManagementLock[], operation: LockedOperation, state: State): Advice {
   const owners = locks.flatMap(({ id }) => state.findOwners(id).map((owner) => owner.address));
   const cause = `This ${operation} is forbidden by ${listWith('and', locks.map(describeLock))}.`;
   if (owners.length === locks.length)

@@ -4,9 +4,9 @@ import type { Diagnostic, Evidence, Finding, Repair, Resource, Verdict, Wait } f
 import { existingResourceFix } from './fixes/import.js';
 import { isApplicationId } from './shared/applications.js';
 import { type Existing, EXISTS, foreseeExisting } from './shared/foresee-existing.js';
-import { hasProvisioningState, isAssociation, isBroken, showFailures, toArmId } from './shared/health.js';
-import { importIdIn } from './shared/ids.js';
-import { cannotAsk, isAcceptedCreate, isAzureType, needsImport, wasCreatedByRun } from './shared/signals.js';
+import { hasProvisioningState, isAssociation, isBroken, showFailures, toArmId } from '../knowledge/health.js';
+import { importIdIn } from '../knowledge/ids.js';
+import { cannotAsk, isAcceptedCreate, isAzureType, needsImport, wasCreatedByRun } from '../knowledge/signals.js';
 
 const FOREIGN =
   'It may belong to another state or team, and a later destroy here would delete it. tf imports it only if the plan then replaces nothing; by hand, check that too.';

@@ -15,8 +15,8 @@ import {
   type Wait,
 } from 'tf-heal';
 import { holderFix } from './fixes/holders.js';
-import { idsIn } from './shared/ids.js';
-import { cannotAsk, mayPass } from './shared/signals.js';
+import { idsIn } from '../knowledge/ids.js';
+import { cannotAsk, mayPass } from '../knowledge/signals.js';
 
 /** These say by themselves that a delete was refused. */
 const DELETE_CODE =

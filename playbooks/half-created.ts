@@ -14,9 +14,9 @@ import {
 } from 'tf-heal';
 import { noAdvice } from './fixes/advice.js';
 import { isApplicationId } from './shared/applications.js';
-import { isAssociation, isBroken } from './shared/health.js';
+import { isAssociation, isBroken } from '../knowledge/health.js';
 import { findCreateOnly, planRedeploy } from './shared/redeploy.js';
-import { cannotAsk } from './shared/signals.js';
+import { cannotAsk } from '../knowledge/signals.js';
 
 /** Arguments that a create sends or acts on, and that a refresh copies from state. Sensitive ones come on top. */
 const NEVER_RETURNED =

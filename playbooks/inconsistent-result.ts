@@ -1,6 +1,6 @@
 import { definePlaybook, judgeEach, mentions, MINUTE, parseAddress, refuse, repair, SECOND, subjectOf } from 'tf-heal';
 import { upgradeAdvice } from './fixes/advice.js';
-import { isAzureType } from './shared/signals.js';
+import { isAzureType } from '../knowledge/signals.js';
 
 export default definePlaybook<undefined>({
   id: 'inconsistent-result',

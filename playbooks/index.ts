@@ -24,7 +24,7 @@ import stateNotSaved from './state-not-saved.js';
 import throttled from './throttled.js';
 import transientNetwork from './transient-network.js';
 import updateNotSent from './update-not-sent.js';
-import { isForeign, quotesScript } from './shared/signals.js';
+import { isForeign, quotesScript } from '../knowledge/signals.js';
 
 /** Where the settings file's retry rules go: after the specific playbooks, and before those that only wait. */
 const RETRY_RULES = Symbol('retry rules');

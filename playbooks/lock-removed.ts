@@ -12,8 +12,8 @@ import {
   z,
 } from 'tf-heal';
 import { lockFix } from './fixes/holders.js';
-import { idsIn } from './shared/ids.js';
-import { cannotAsk } from './shared/signals.js';
+import { idsIn } from '../knowledge/ids.js';
+import { cannotAsk } from '../knowledge/signals.js';
 
 const LOCKS = '/providers/Microsoft.Authorization/locks';
 const LOCK = /^(.+)\/providers\/Microsoft\.Authorization\/locks\/[^/]+$/i;

@@ -29,10 +29,10 @@ import { noticeIdleRedeploys, parametersFix } from './fixes/application-paramete
 import { isApplicationId } from './shared/applications.js';
 import { type Duplicates, findDuplicates, UNPROVEN } from './shared/duplicate-assignment.js';
 import { describeGrant } from './shared/grants.js';
-import { existingAssignmentIn } from './shared/ids.js';
+import { existingAssignmentIn } from '../knowledge/ids.js';
 import { planRedeploy } from './shared/redeploy.js';
 import { ASSIGNMENTS, findObstacles } from './shared/restorable.js';
-import { cannotAsk, isDuplicateGrant } from './shared/signals.js';
+import { cannotAsk, isDuplicateGrant } from '../knowledge/signals.js';
 
 const TYPE = 'azurerm_managed_application';
 const MANAGED_APPLICATION_OPERATOR = 'c7393b34-138c-406f-901b-d8cf2b17e6ae';

@@ -12,8 +12,8 @@ import {
   valueOf,
 } from 'tf-heal';
 import { afterSiblingFix } from './fixes/ordering.js';
-import { idsIn } from './shared/ids.js';
-import { mayPass } from './shared/signals.js';
+import { idsIn } from '../knowledge/ids.js';
+import { mayPass } from '../knowledge/signals.js';
 
 const BUSY = /^(?:Accepted|Creating|Updating|Deleting|Provisioning|Upgrading|Scaling|Running|InProgress)$/;
 const MOST_RESOURCES = 5;

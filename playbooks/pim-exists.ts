@@ -29,9 +29,9 @@ import {
   toPimId,
 } from './shared/grants.js';
 import { findHolder } from './shared/holders.js';
-import { importIdIn } from './shared/ids.js';
+import { importIdIn } from '../knowledge/ids.js';
 import { applyAfter, isActivation } from './shared/pim-access.js';
-import { cannotAsk, isDuplicateGrant, isOwnObject, needsImport } from './shared/signals.js';
+import { cannotAsk, isDuplicateGrant, isOwnObject, needsImport } from '../knowledge/signals.js';
 
 const KEEP_ONE = 'Keep either the role assignment or the PIM assignment: Azure allows only one of the two.';
 const CAUSE = 'Azure already has this PIM assignment, and state lacks it at this address.';

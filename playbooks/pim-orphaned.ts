@@ -14,7 +14,7 @@ import {
 } from 'tf-heal';
 import { orphanedScheduleFix } from './fixes/pim.js';
 import { creationsOf, familyOf, isDirect, parsePimId, PIM_TYPES } from './shared/grants.js';
-import { cannotAsk } from './shared/signals.js';
+import { cannotAsk } from '../knowledge/signals.js';
 
 // Any other tail is a failed call to Azure, and says nothing of the assignment.
 const ORPHAN =

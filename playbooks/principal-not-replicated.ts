@@ -24,7 +24,7 @@ import {
 import { principalFix } from './fixes/principal.js';
 import { grantsCreated, PIM_TYPES, ROLE_ASSIGNMENT } from './shared/grants.js';
 import { findWrongInGraph, findWrongInState, type WrongPrincipal } from './shared/principals.js';
-import { cannotAsk } from './shared/signals.js';
+import { cannotAsk } from '../knowledge/signals.js';
 import { isUnseenPrincipal } from './shared/unseen-principal.js';
 
 const GRANT_TYPES = [ROLE_ASSIGNMENT, ...PIM_TYPES];

@@ -18,9 +18,9 @@ import {
   valueOf,
 } from 'tf-heal';
 import { registrationFix } from './fixes/registration.js';
-import { subscriptionIn } from './shared/ids.js';
+import { subscriptionIn } from '../knowledge/ids.js';
 import { BUILT_IN_NAMESPACES, namespaceOf } from './shared/namespaces.js';
-import { cannotAsk } from './shared/signals.js';
+import { cannotAsk } from '../knowledge/signals.js';
 
 interface Facts {
   namespace?: string;

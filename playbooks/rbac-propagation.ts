@@ -15,7 +15,7 @@ import {
 import { afterGrantFix } from './fixes/ordering.js';
 import { lacksGrant } from './shared/denials.js';
 import { describeGrant } from './shared/grants.js';
-import { cannotAsk, isRecent } from './shared/signals.js';
+import { cannotAsk, isRecent } from '../knowledge/signals.js';
 
 interface Facts {
   scope?: string;

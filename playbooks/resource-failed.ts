@@ -23,9 +23,9 @@ import {
   isTopLevel,
   showFailures,
   toArmId,
-} from './shared/health.js';
+} from '../knowledge/health.js';
 import { planRedeploy } from './shared/redeploy.js';
-import { cannotAsk, isAcceptedCreate } from './shared/signals.js';
+import { cannotAsk, isAcceptedCreate } from '../knowledge/signals.js';
 
 const CAUSE = 'Its last deployment failed, and terraform plans no change that would run it again.';
 /** The playbook that heals what a redeploy most often fails on, which is no use without the redeploy. */

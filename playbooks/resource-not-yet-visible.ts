@@ -14,9 +14,9 @@ import {
   valueOf,
 } from 'tf-heal';
 import { afterMakerFix } from './fixes/ordering.js';
-import { subscriptionIn } from './shared/ids.js';
+import { subscriptionIn } from '../knowledge/ids.js';
 import { isMissing, type Missing, readMissing } from './shared/missing.js';
-import { isRecent, mayPass } from './shared/signals.js';
+import { isRecent, mayPass } from '../knowledge/signals.js';
 
 interface Facts extends Missing {
   subscription?: string;

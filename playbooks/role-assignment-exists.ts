@@ -33,9 +33,9 @@ import {
 import { existingAssignmentFix } from './fixes/import.js';
 import { grantsCreated, isHandedOver, readGrant, ROLE_ASSIGNMENT } from './shared/grants.js';
 import { findHolder, findHolderOfAnyRole } from './shared/holders.js';
-import { existingAssignmentIn } from './shared/ids.js';
+import { existingAssignmentIn } from '../knowledge/ids.js';
 import { applyAfter, describeTemporary, findTemporary, rulesOutActivation } from './shared/pim-access.js';
-import { cannotAsk, isDuplicateGrant, isOwnObject } from './shared/signals.js';
+import { cannotAsk, isDuplicateGrant, isOwnObject } from '../knowledge/signals.js';
 
 const CAUSE =
   'Azure already has an assignment of this role to this principal at this scope, and state lacks it at this address.';

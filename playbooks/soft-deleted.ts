@@ -22,7 +22,7 @@ import {
 } from 'tf-heal';
 import { findMismatch, KEY_VAULT, RECOVERABLE, skuOf } from './shared/recoverable.js';
 import { recoveryAdvice } from './fixes/advice.js';
-import { cannotAsk } from './shared/signals.js';
+import { cannotAsk } from '../knowledge/signals.js';
 
 const CODE = /SoftDeleted|DeletedButRecoverable|^FlagMustBeSetForRestore$/;
 const PHRASES = [

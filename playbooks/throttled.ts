@@ -1,7 +1,7 @@
 import { azureWords, definePlaybook, judgeEach, mentions, MINUTE, repair, SECOND } from 'tf-heal';
 import { parallelismAdvice } from './fixes/advice.js';
-import { isRateCode } from './shared/lasting.js';
-import { mayPass } from './shared/signals.js';
+import { isRateCode } from '../knowledge/lasting.js';
+import { mayPass } from '../knowledge/signals.js';
 
 export default definePlaybook<{ seconds?: number }>({
   id: 'throttled',

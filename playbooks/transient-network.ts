@@ -1,6 +1,6 @@
 import { azureWords, definePlaybook, type Diagnostic, judgeEach, mentions, MINUTE, repair, SECOND } from 'tf-heal';
-import { isLasting } from './shared/lasting.js';
-import { isConfigurationError } from './shared/signals.js';
+import { isLasting } from '../knowledge/lasting.js';
+import { isConfigurationError } from '../knowledge/signals.js';
 
 const PASSING = [
   'connection reset by peer',

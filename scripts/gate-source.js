@@ -1,5 +1,5 @@
 // Reads and rewrites the table of rules in the gate's source text.
-export const GATE = 'src/engine/gate/gate.ts';
+export const GATE = 'src/engine/approval/rules/index.ts';
 
 const TABLE = /(?<=^const RULES = \{\n).*?(?=\n\})/ms;
 const ROW = /^ *'?([\w-]+)'?: \w+,$/;

@@ -1,5 +1,5 @@
 import { type Advice, isResourceId, subscriptionOf } from 'tf-heal';
-import { groupOf } from '../../playbooks/shared/health.js';
+import { groupOf } from '../../knowledge/health.js';
 
 export const WRITE_GRANTS = 'Microsoft.Authorization/roleAssignments/write';
 

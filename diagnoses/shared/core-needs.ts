@@ -1,7 +1,7 @@
 import { type Evidence, type Forecast, groupBy, type Plan, sameId, type Unchecked, unique } from 'tf-heal';
-import { Presences } from '../../playbooks/shared/presence.js';
-import { cannotAsk } from '../../playbooks/shared/signals.js';
-import { deletes, listTargets, type Target, toRegion } from '../../playbooks/shared/targets.js';
+import { Presences } from '../../knowledge/presence.js';
+import { cannotAsk } from '../../knowledge/signals.js';
+import { deletes, listTargets, type Target, toRegion } from '../../knowledge/targets.js';
 import { findSize, findUsage, isPlace, listSizes, listUsages, type Place, type Size } from './compute.js';
 import { type Fleet, listFleets, type Machines } from './machines.js';
 import { describeShortfall } from './shortfall.js';

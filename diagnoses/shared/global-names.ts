@@ -1,8 +1,8 @@
 import { asString, type Evidence, type Forecast, isGuid, type Plan, sameId, type Unchecked, valueOf, z } from 'tf-heal';
 import type { Advice, AzureReader } from 'tf-heal';
-import { LIST_VERSION, Presences } from '../../playbooks/shared/presence.js';
-import { cannotAsk } from '../../playbooks/shared/signals.js';
-import { creates, deletes, isOfType, listTargets, type Target, toRegion } from '../../playbooks/shared/targets.js';
+import { LIST_VERSION, Presences } from '../../knowledge/presence.js';
+import { cannotAsk } from '../../knowledge/signals.js';
+import { creates, deletes, isOfType, listTargets, type Target, toRegion } from '../../knowledge/targets.js';
 
 interface Service {
   /** Of its `checkNameAvailability`. Without one, the name is unique in all of Azure and tf cannot ask. */

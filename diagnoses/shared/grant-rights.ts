@@ -10,9 +10,9 @@ import {
 } from 'tf-heal';
 import { objectInPlan, subscriptionOf, unique, valueOf } from 'tf-heal';
 import type { AzureReader, Evidence, Forecast, Plan, Unchecked, Unknown } from 'tf-heal';
-import { groupOf } from '../../playbooks/shared/health.js';
-import { cannotAsk } from '../../playbooks/shared/signals.js';
-import { creates, isOfType, listTargets, scopeOf, type Target } from '../../playbooks/shared/targets.js';
+import { groupOf } from '../../knowledge/health.js';
+import { cannotAsk } from '../../knowledge/signals.js';
+import { creates, isOfType, listTargets, scopeOf, type Target } from '../../knowledge/targets.js';
 import { describeLack, findUsualRole, WRITE_GRANTS } from './access-advice.js';
 import { includesAction, PERMISSION } from './roles.js';
 

@@ -1,5 +1,5 @@
 import { type Answer, type AzureReader, type Command, lastSegment, subscriptionOf, z } from 'tf-heal';
-import { groupOf } from '../../playbooks/shared/health.js';
+import { groupOf } from '../../knowledge/health.js';
 
 const SEGMENT = '/providers/Microsoft.Authorization/locks';
 
@@ -11,10 +11,10 @@ const LOCK = z
     scope: id.slice(0, id.toLowerCase().lastIndexOf(SEGMENT.toLowerCase())),
   }));
 
-export type Lock = z.infer<typeof LOCK>;
+export type ManagementLock = z.infer<typeof LOCK>;
 
 /** Every lock in the subscription of this id. A caller who may not read those gets the ones that bear on its resource group. */
-export async function listLocks(azure: AzureReader, id: string): Promise<Answer<Lock[]>> {
+export async function listLocks(azure: AzureReader, id: string): Promise<Answer<ManagementLock[]>> {
   const listAt = (scope: string) => azure.list('arm', `${scope}${SEGMENT}?api-version=2020-05-01`, LOCK);
   const subscription = `/subscriptions/${subscriptionOf(id)}`;
   const all = await listAt(subscription);
@@ -22,10 +22,10 @@ export async function listLocks(azure: AzureReader, id: string): Promise<Answer<
   return isRefused && /^\/subscriptions\/[^/]+\/resourceGroups\//i.test(id) ? listAt(groupOf(id).toLowerCase()) : all;
 }
 
-export const forbids = ({ level }: Lock, operation: 'write' | 'delete'): boolean =>
+export const forbids = ({ level }: ManagementLock, operation: 'write' | 'delete'): boolean =>
   level === 'ReadOnly' || (level === 'CanNotDelete' && operation === 'delete');
 
-export const describeLock = ({ id, level, scope, notes }: Lock): string =>
+export const describeLock = ({ id, level, scope, notes }: ManagementLock): string =>
   `the ${level} lock "${lastSegment(id)}" on ${scope}${notes ? ` (its notes: "${notes}")` : ''}`;
 
-export const deleteLock = ({ id }: Lock): Command => ['az', 'lock', 'delete', '--ids', id];
+export const deleteLock = ({ id }: ManagementLock): Command => ['az', 'lock', 'delete', '--ids', id];

@@ -1,5 +1,5 @@
 import { asString, type Attributes, type Evidence, isResourceId, type Plan, sameId, valueOf } from 'tf-heal';
-import { isOfType, type Target, toRegion, valueAt } from '../../playbooks/shared/targets.js';
+import { isOfType, type Target, toRegion, valueAt } from '../../knowledge/targets.js';
 
 /** Virtual machines of one size that a resource holds. What the plan does not tell is undefined. */
 export interface Machines {

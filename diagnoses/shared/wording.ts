@@ -1,8 +1,8 @@
 import { azureWords, type Diagnostic, isResourceId } from 'tf-heal';
-import { idsIn } from '../../playbooks/shared/ids.js';
-import { findArmType } from '../../playbooks/shared/resource-types.js';
-import { isAzureType } from '../../playbooks/shared/signals.js';
-import { toRegion } from '../../playbooks/shared/targets.js';
+import { idsIn } from '../../knowledge/ids.js';
+import { findArmType } from '../../knowledge/resource-types.js';
+import { isAzureType } from '../../knowledge/signals.js';
+import { toRegion } from '../../knowledge/targets.js';
 
 /** Words such as "quota" and "forbidden" are Azure's only in an Azure resource's error, or beside Azure's code or status. */
 export const isFromAzure = ({ resourceType, codes, status, text }: Diagnostic): boolean =>

@@ -1,5 +1,5 @@
 import { azureWords, type Diagnostic, hasCode, mentions } from 'tf-heal';
-import { mayPass } from './signals.js';
+import { mayPass } from '../../knowledge/signals.js';
 
 const CODES = [
   'AuthorizationFailed',

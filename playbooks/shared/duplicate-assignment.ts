@@ -10,8 +10,8 @@ import {
   unique,
   valueOf,
 } from 'tf-heal';
-import { existingAssignmentIn } from './ids.js';
-import { examine, findProtection, type Surroundings, type Suspect } from './suspects.js';
+import { existingAssignmentIn } from '../../knowledge/ids.js';
+import { examine, findProtection, type Surroundings, type SuspectAssignment } from './suspects.js';
 
 const SEVERAL = 'More than one assignment could be the duplicate.';
 /** The one doubt that a reviewer can lift, by looking at the sole candidate. */
@@ -104,13 +104,13 @@ async function judgeNamed(named: RoleAssignment[], search: Search) {
 }
 
 interface Judgement {
-  chosen: Suspect[];
+  chosen: SuspectAssignment[];
   doubt: string | undefined;
   basis: string;
 }
 
 /** A failed operation gives the scope, and not the role, so any of several assignments there could be the one. */
-function judgeAtScope(suspects: Suspect[], hasRole: (one: RoleAssignment) => boolean): Judgement {
+function judgeAtScope(suspects: SuspectAssignment[], hasRole: (one: RoleAssignment) => boolean): Judgement {
   const basis =
     "It is at the scope where the deployment's own operation failed, and is held by the application's identity.";
   const open = suspects.filter((suspect) => !whySpared(suspect));
@@ -138,7 +138,7 @@ function judgeAtScope(suspects: Suspect[], hasRole: (one: RoleAssignment) => boo
 }
 
 /** With neither name nor scope, the role alone is a guess, which the assignment's origin must bear out. */
-function judgeByRole(suspects: Suspect[]): Judgement {
+function judgeByRole(suspects: SuspectAssignment[]): Judgement {
   const basis = "It is the template's known role, held by the application's identity within the application.";
   const chosen = suspects.filter((suspect) => !whySpared(suspect));
   const [only, other] = chosen;
@@ -149,14 +149,14 @@ function judgeByRole(suspects: Suspect[]): Judgement {
 }
 
 /** Whatever one creator made may come from one template. */
-function withSiblings(some: Suspect[], all: Suspect[]): Suspect[] {
-  const isSibling = ({ assignment }: Suspect) =>
+function withSiblings(some: SuspectAssignment[], all: SuspectAssignment[]): SuspectAssignment[] {
+  const isSibling = ({ assignment }: SuspectAssignment) =>
     some.some((one) => sameId(one.assignment.createdBy, assignment.createdBy));
   return all.filter((suspect) => some.includes(suspect) || isSibling(suspect));
 }
 
 /** A person is also the creator of a template's assignment that tf put back on their behalf. */
-const whySpared = ({ protection, creator, isDeployed }: Suspect) =>
+const whySpared = ({ protection, creator, isDeployed }: SuspectAssignment) =>
   protection ?? (creator === 'person' && !isDeployed ? 'a person added it' : undefined);
 
 const describeSpared = ({ id }: RoleAssignment, why: string | undefined) =>

@@ -1,11 +1,11 @@
 import { ARM_TYPES, asString, comparable, effectiveChanges, findDeclaration } from 'tf-heal';
 import type { Evidence, Foresight, Plan, ResourceChange } from 'tf-heal';
-import { countGaps } from './gaps.js';
+import { countGaps } from '../../knowledge/gaps.js';
 import { PIM_TYPES } from './grants.js';
-import { toArmId } from './health.js';
-import { Presences } from './presence.js';
-import { cannotAsk } from './signals.js';
-import { deletes, isOfType, listTargets, type Target, toRegion, valueAt } from './targets.js';
+import { toArmId } from '../../knowledge/health.js';
+import { Presences } from '../../knowledge/presence.js';
+import { cannotAsk } from '../../knowledge/signals.js';
+import { deletes, isOfType, listTargets, type Target, toRegion, valueAt } from '../../knowledge/targets.js';
 
 export const EXISTS = 'Azure already has a resource of this name, and state lacks it at this address.';
 const NO_ID = 'tf cannot tell the id before the apply, so not whether it exists.';

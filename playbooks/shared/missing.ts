@@ -1,5 +1,5 @@
 import { azureWords, type Diagnostic, hasCode, lastSegment, mentions, operationOf } from 'tf-heal';
-import { idsIn } from './ids.js';
+import { idsIn } from '../../knowledge/ids.js';
 
 /** ARM's own, which a read gives too: the one that ends a create, or the look before it. */
 const ARM_CODES = [

@@ -5,14 +5,14 @@ export const ASSIGNMENTS = 'Microsoft.Authorization/roleAssignments';
 
 const PURPOSES = { delete: 'delete it', write: 'put it back if the heal failed' };
 
-export interface Obstacle {
+export interface RestoreObstacle {
   reason: string;
   /** Azure is sure to refuse, so not even a person's choice gets past it. */
   isSure?: boolean;
 }
 
 /** Whatever keeps tf from knowing that it can delete an assignment, and make it again as it was. */
-export async function findObstacles(assignment: RoleAssignment, azure: AzureReader): Promise<Obstacle[]> {
+export async function findObstacles(assignment: RoleAssignment, azure: AzureReader): Promise<RestoreObstacle[]> {
   const { scope, principalType, delegatedManagedIdentityResourceId } = assignment;
   const checks = Object.entries(PURPOSES).map(([verb, purpose]) =>
     checkRight(azure, scope, `${ASSIGNMENTS}/${verb}`, purpose),
@@ -32,7 +32,12 @@ export async function findObstacles(assignment: RoleAssignment, azure: AzureRead
   return obstacles;
 }
 
-async function checkRight(azure: AzureReader, scope: string, action: string, purpose: string): Promise<Obstacle[]> {
+async function checkRight(
+  azure: AzureReader,
+  scope: string,
+  action: string,
+  purpose: string,
+): Promise<RestoreObstacle[]> {
   const [denials, isAllowed] = await Promise.all([azure.denials(scope, action), azure.allows(scope, action)]);
   const unknown = (why: string) => [{ reason: `tf cannot tell whether it may ${purpose}: ${why}` }];
   const [denial] = denials.status === 'found' ? denials.value : [];

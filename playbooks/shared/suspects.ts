@@ -20,7 +20,7 @@ export interface Surroundings {
 }
 
 /** An assignment that may be the duplicate, and what is known of where it came from. */
-export interface Suspect {
+export interface SuspectAssignment {
   assignment: RoleAssignment;
   creator: 'person' | 'program' | 'unknown';
   /** An earlier deployment made this very assignment. */
@@ -30,7 +30,7 @@ export interface Suspect {
   protection: string | undefined;
 }
 
-export async function examine(assignment: RoleAssignment, around: Surroundings): Promise<Suspect> {
+export async function examine(assignment: RoleAssignment, around: Surroundings): Promise<SuspectAssignment> {
   const { azure, application, deletedBefore } = around;
   const [creator, deployed, protection] = await Promise.all([
     findCreator(assignment, azure),
@@ -60,7 +60,7 @@ export async function findProtection(
   return temporary && `it is ${describeTemporary(temporary)}`;
 }
 
-async function findCreator({ createdBy }: RoleAssignment, azure: AzureReader): Promise<Suspect['creator']> {
+async function findCreator({ createdBy }: RoleAssignment, azure: AzureReader): Promise<SuspectAssignment['creator']> {
   if (!createdBy) return 'unknown';
   const object = await azure.directoryObject('object', createdBy);
   // The principal that deploys a Marketplace offer lives in another tenant.

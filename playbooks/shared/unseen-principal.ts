@@ -1,5 +1,5 @@
 import { azureWords, type Diagnostic, mentions, operationOf } from 'tf-heal';
-import { isConfigurationError } from './signals.js';
+import { isConfigurationError } from '../../knowledge/signals.js';
 
 const CODE = /Principal\w*NotFound|^SubjectNotFound$/;
 const PHRASES = [

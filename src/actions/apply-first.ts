@@ -7,7 +7,7 @@ import type { SavedPlan } from '../terraform/saved-plan.js';
 import type { StateDraft } from '../terraform/state.js';
 import type { ActionKind } from './kind.js';
 import { text } from './shared.js';
-import type { StandIn, Task, Workbench } from './workbench.js';
+import type { Placeholder, Task, PlanContext } from './plan-context.js';
 
 /** Apply these resources, and what they depend on, before the rest. */
 export interface ApplyFirst {
@@ -25,11 +25,11 @@ export const applyFirst: ActionKind<ApplyFirst> = {
     ['terraform', 'apply', ...targets.map((target) => `-target=${target}`)],
     ['terraform', 'apply'],
   ],
-  inPlan: { planFirstStep, standIn },
+  inPlan: { planFirstStep, addPlaceholders },
 };
 
 /** The provider keeps the ids of an identity that state has, even when it plans to change that identity's type. */
-function standIn({ targets }: ApplyFirst, copy: StateDraft): StandIn[] {
+function addPlaceholders({ targets }: ApplyFirst, copy: StateDraft): Placeholder[] {
   return targets.flatMap((address) => {
     const before = copy.get(address)?.attributes.identity;
     if (!Array.isArray(before)) return [];
@@ -44,13 +44,13 @@ function standIn({ targets }: ApplyFirst, copy: StateDraft): StandIn[] {
 /** A valid GUID, and plainly none that Azure gave. */
 const makePlaceholder = () => `aaaaaaaa-0000-4000-8000-${randomBytes(6).toString('hex')}`;
 
-async function planFirstStep(tasks: Task<ApplyFirst>[], bench: Workbench): Promise<SavedPlan | undefined> {
+async function planFirstStep(tasks: Task<ApplyFirst>[], context: PlanContext): Promise<SavedPlan | undefined> {
   // After a first step that failed half way, only the rest of it is due.
-  const targets = unique(tasks.flatMap(({ action }) => action.targets)).filter((target) => !bench.isFinished(target));
+  const targets = unique(tasks.flatMap(({ action }) => action.targets)).filter((target) => !context.isFinished(target));
   if (targets.length === 0) return undefined;
-  const whole = await bench.currentPlan();
-  if (whole) bench.keepReplacements(whole);
-  const { result } = await bench.tryPlan({ targets, refresh: true });
+  const whole = await context.currentPlan();
+  if (whole) context.keepReplacements(whole);
+  const { result } = await context.tryPlan({ targets, refresh: true });
   if (result.exitCode !== 0) {
     result.showErrors();
     throw new Stop({
@@ -59,7 +59,7 @@ async function planFirstStep(tasks: Task<ApplyFirst>[], bench: Workbench): Promi
       next: 'Wrap that expression in try(…, null), and run the command again.',
     });
   }
-  const stage = await bench.plan({ targets, refresh: true });
+  const stage = await context.plan({ targets, refresh: true });
   // A target pulls in what it depends on, which can reach past the user's own targets.
   const details = [
     ...targets

@@ -4,7 +4,7 @@ import { effectiveChanges, findAction, isDestructive, type Plan } from '../terra
 import type { SavedPlan } from '../terraform/saved-plan.js';
 import type { ActionKind } from './kind.js';
 import { text } from './shared.js';
-import type { Task, Workbench } from './workbench.js';
+import type { Task, PlanContext } from './plan-context.js';
 
 /** Apply what these data sources wait for, so that terraform can see whether the assignment must be replaced. */
 export interface AvoidChurn {
@@ -22,28 +22,28 @@ export const avoidChurn: ActionKind<AvoidChurn> = {
   describe: ({ reads }) => `Apply what ${reads.join(', ')} waits for first, then plan the rest again`,
   // Where the upstream diff never goes away, the second of two plain applies would still replace the assignment.
   commands: () => [['tf', 'apply', '--heal-preflight']],
-  inPlan: { planStage, conclude },
+  inPlan: { planPart, conclude },
 };
 
-async function planStage(
+async function planPart(
   tasks: Task<AvoidChurn>[],
-  bench: Workbench,
+  context: PlanContext,
   whole: SavedPlan,
 ): Promise<SavedPlan | undefined> {
-  bench.finish(tasks);
-  await bench.check(whole, 'whole');
+  context.finish(tasks);
+  await context.check(whole, 'whole');
   const targets = unique(tasks.flatMap(({ action }) => action.reads));
-  const trial = await bench.tryPlan({ targets, imports: bench.importBlocks() });
+  const trial = await context.tryPlan({ targets, imports: context.importBlocks() });
   const stage = trial.result.exitCode === 0 ? await trial.open() : undefined;
-  if (stage && !effectiveChanges(stage.plan).some(isDestructive) && !bench.goesBeyond(stage, whole)) return stage;
-  bench.note('The upstream change cannot safely go first, so the plan is applied as it is.');
+  if (stage && !effectiveChanges(stage.plan).some(isDestructive) && !context.goesBeyond(stage, whole)) return stage;
+  context.note('The upstream change cannot safely go first, so the plan is applied as it is.');
   return undefined;
 }
 
-function conclude(tasks: Task<AvoidChurn>[], bench: Workbench, applied: Plan): void {
+function conclude(tasks: Task<AvoidChurn>[], context: PlanContext, applied: Plan): void {
   const addresses = tasks.map(({ action }) => action.address);
   const kept = addresses.filter((address) => findAction(applied, address) === 'no-op');
   const replaced = addresses.filter((address) => findAction(applied, address) === 'replace');
-  if (kept.length) bench.note('Kept, with no gap in access:', kept);
-  if (replaced.length) bench.note('Replaced, since terraform could not show the principal to be the same:', replaced);
+  if (kept.length) context.note('Kept, with no gap in access:', kept);
+  if (replaced.length) context.note('Replaced, since terraform could not show the principal to be the same:', replaced);
 }

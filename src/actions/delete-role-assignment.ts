@@ -34,7 +34,7 @@ export const deleteRoleAssignment: ActionKind<DeleteRoleAssignment> = {
     }),
   }),
   risk: 'azure',
-  phase: 'after-gate',
+  phase: 'after-check',
   describe: ({ assignment }) => `Delete role assignment ${assignment.id}`,
   describeUndo: ({ assignment }) => `Grant ${describeGrant(assignment)} again`,
   commands: ({ assignment }) => [['az', 'role', 'assignment', 'delete', '--ids', assignment.id]],

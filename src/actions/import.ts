@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isResourceId, toArmId } from '../azure/ids.js';
-import { mentions } from '../diagnostics/diagnostic.js';
+import { mentions } from '../errors/diagnostic.js';
 import { repair } from '../playbook-api/playbook.js';
 import { adapterOf, isLocal, unreadOnImport } from '../providers/adapters.js';
 import { asRecord } from '../providers/values.js';
@@ -12,7 +12,7 @@ import type { Action } from './index.js';
 import type { ActionKind } from './kind.js';
 import type { PatchState } from './patch-state.js';
 import { firstIdOf, text } from './shared.js';
-import type { StateEffect, Task, Workbench } from './workbench.js';
+import type { StateEvent, Task, PlanContext } from './plan-context.js';
 
 /** Import, through a plan that must not replace the object. */
 export interface Import {
@@ -84,22 +84,24 @@ const isPlainImport = ({ address, settle = [], otherwise }: Import): boolean =>
   !otherwise && settle.length === 0 && !adapterOf(parseAddress(address).type)?.sendsStateValues;
 
 /**
- * Imports go into state directly where a mirror's plan must not be applied, and so only previews them. So do those
+ * Imports go into state directly where a temporary copy's plan must not be applied, and so only previews them. So do those
  * whose update would seem to overwrite something, only because state lacks the values that are to be settled.
  */
-async function pushAhead(tasks: Task<Import>[], bench: Workbench): Promise<void> {
-  const isFaithful = bench.isMirrorFaithful();
-  const approved = bench.approvedPlan() ?? {};
+async function pushAhead(tasks: Task<Import>[], context: PlanContext): Promise<void> {
+  const isFaithful = context.isTemporaryCopyFaithful();
+  const approved = context.approvedPlan() ?? {};
   // A reviewer who has seen the import's update has approved it.
   const mayMislead = ({ action: { address } }: Task<Import>) =>
     adapterOf(parseAddress(address).type)?.listSideEffects && !findChange(approved, address)?.change.importing;
   if (isFaithful && !tasks.some(mayMislead)) return;
-  const preview = await bench.planAgenda(isFaithful ? {} : { targets: tasks.map(({ action }) => action.address) });
+  const preview = await context.planWithRepairs(
+    isFaithful ? {} : { targets: tasks.map(({ action }) => action.address) },
+  );
   const { plan } = preview;
-  const settled = listImports(bench).filter(({ action }) => listSettled(action, plan).length);
+  const settled = listImports(context).filter(({ action }) => listSettled(action, plan).length);
   const pushed = isFaithful
     ? settled.filter((task) => mayMislead(task) && listSideEffects(task.action, plan).length)
-    : listImports(bench);
+    : listImports(context);
   if (pushed.length === 0) return;
   const changes = plan.resource_changes?.map((one) =>
     settled.some(({ action }) => action.address === one.address)
@@ -107,49 +109,53 @@ async function pushAhead(tasks: Task<Import>[], bench: Workbench): Promise<void>
       : one,
   );
   const addresses = pushed.map(({ action }) => action.address);
-  await bench.checkAt({ ...preview, plan: { ...plan, resource_changes: changes } }, addresses);
-  await bench.editState([...pushed, ...pushed.flatMap((task) => listPatches(task, plan))], preview);
+  await context.checkAt({ ...preview, plan: { ...plan, resource_changes: changes } }, addresses);
+  await context.editState([...pushed, ...pushed.flatMap((task) => listPatches(task, plan))], preview);
 }
 
-async function accept(tasks: Task<Import>[], bench: Workbench, request: PlanRequest): Promise<boolean> {
-  const { errors } = (await bench.tryPlan(request)).result;
+async function accept(tasks: Task<Import>[], context: PlanContext, request: PlanRequest): Promise<boolean> {
+  const { errors } = (await context.tryPlan(request)).result;
   const unreadable = tasks.filter(({ action }) =>
     errors.some((error) => mentions(error, 'Cannot import non-existent') && mentions(error, `"${action.address}"`)),
   );
-  if (unreadable.length) return fallBack(unreadable, bench, () => 'The provider cannot read it');
+  if (unreadable.length) return fallBack(unreadable, context, () => 'The provider cannot read it');
 
-  const { plan } = await bench.plan(request);
+  const { plan } = await context.plan(request);
   const blocked = tasks.filter((task) => findObstacle(task, plan));
-  if (blocked.length) return fallBack(blocked, bench, (task) => findObstacle(task, plan));
+  if (blocked.length) return fallBack(blocked, context, (task) => findObstacle(task, plan));
 
-  const approved = bench.approvedPlan();
+  const approved = context.approvedPlan();
   for (const task of tasks) {
     const { address } = task.action;
     if (approved && findChange(approved, address)?.change.importing) continue;
     // A playbook from the repository is not taken at its word that the object is this run's own.
-    const isOwn = !task.repair.adopts && bench.isBuiltIn(task.repair.finding.playbook);
-    const patched = listPatches(task, plan).map(({ action: { attribute } }): StateEffect => ({
+    const isOwn = !task.repair.adopts && context.isBuiltIn(task.repair.finding.playbook);
+    const patched = listPatches(task, plan).map(({ action: { attribute } }): StateEvent => ({
       kind: 'patched',
       address,
       attribute,
     }));
-    bench.record([{ kind: 'imported', address, isOwn }, ...patched]);
+    context.record([{ kind: 'imported', address, isOwn }, ...patched]);
   }
   return true;
 }
 
-async function pushWhereUpdateIsNeedless(tasks: Task<Import>[], bench: Workbench, whole: SavedPlan): Promise<boolean> {
+async function pushWhereUpdateIsNeedless(
+  tasks: Task<Import>[],
+  context: PlanContext,
+  whole: SavedPlan,
+): Promise<boolean> {
   const isNeedless = ({ action }: Task<Import>) =>
     listSettled(action, whole.plan).length > 0 && listSideEffects(action, whole.plan).length === 0;
   const patched = tasks.filter(isNeedless);
   if (patched.length === 0) return false;
-  await bench.check(whole, 'preview');
-  await bench.editState([...patched, ...patched.flatMap((task) => listPatches(task, whole.plan))], whole);
+  await context.check(whole, 'preview');
+  await context.editState([...patched, ...patched.flatMap((task) => listPatches(task, whole.plan))], whole);
   return true;
 }
 
-export const listImports = (bench: Workbench): Task<Import>[] =>
-  bench.pending().filter((task): task is Task<Import> => task.action.kind === 'import');
+export const listImports = (context: PlanContext): Task<Import>[] =>
+  context.pending().filter((task): task is Task<Import> => task.action.kind === 'import');
 
 function findObstacle({ action }: Task<Import>, plan: Plan): string | undefined {
   const change = findChange(plan, action.address);
@@ -189,7 +195,7 @@ function listPatches({ action, repair }: Task<Import>, plan: Plan): Task<PatchSt
 
 async function fallBack(
   tasks: Task<Import>[],
-  bench: Workbench,
+  context: PlanContext,
   why: (task: Task<Import>) => string | undefined,
 ): Promise<false> {
   const stuck = tasks.filter(({ action }) => !action.otherwise);
@@ -210,6 +216,6 @@ async function fallBack(
       adopts: task.repair.adopts,
     }),
   );
-  await bench.replace(tasks, repairs);
+  await context.replace(tasks, repairs);
   return false;
 }

@@ -65,9 +65,9 @@ export const canBeUndone = (action: Action): boolean => {
 };
 
 /** Whether a plan against a copy of state can show what the action will bring about. */
-export function canBeRehearsed(action: Action): boolean {
+export function canBeTriedOnCopy(action: Action): boolean {
   const { phase, inPlan = {} } = kindOf(action);
-  return phase === 'before-plan' || 'standIn' in inPlan || 'importBlock' in inPlan;
+  return phase === 'before-plan' || 'addPlaceholders' in inPlan || 'importBlock' in inPlan;
 }
 
 export const addressOf = (action: Action): string | null => ('address' in action ? action.address : null);

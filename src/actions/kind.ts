@@ -2,12 +2,12 @@ import type { z } from 'zod';
 import type { Connection } from '../azure/connection.js';
 import type { Grant } from '../azure/ids.js';
 import type { Answer } from '../azure/lookup.js';
-import type { Lock } from '../diagnostics/lock.js';
+import type { Lock } from '../errors/lock.js';
 import type { Command } from '../support/shell.js';
 import type { Plan } from '../terraform/plan.js';
 import type { PlanRequest, SavedPlan } from '../terraform/saved-plan.js';
 import type { State, StateDraft } from '../terraform/state.js';
-import type { StandIn, StateEffect, Task, Workbench } from './workbench.js';
+import type { Placeholder, StateEvent, Task, PlanContext } from './plan-context.js';
 
 /** What an action can harm. Consent goes by this alone. */
 export type Risk = 'none' | 'state' | 'azure';
@@ -26,9 +26,9 @@ export interface ActionKind<A extends { kind: string }> {
    * - `unblock`: first in an attempt, since it takes nothing away.
    * - `before-plan`: an edit of state that the next plan must see.
    * - `in-plan`: shapes the plan, through `inPlan`.
-   * - `after-gate`: takes something away, so it waits for a checked plan that `isDueWith` accepts.
+   * - `after-check`: takes something away, so it waits for a checked plan that `isDueWith` accepts.
    */
-  phase: 'backend' | 'unblock' | 'before-plan' | 'in-plan' | 'after-gate';
+  phase: 'backend' | 'unblock' | 'before-plan' | 'in-plan' | 'after-check';
   describe(action: A): string;
   /** The same by hand. */
   commands(action: A): Command[];
@@ -70,7 +70,7 @@ export interface AzureChange<A> {
 
 export interface StateChange<A> {
   /** Makes the change in a draft, and says what the gate must know of it. `source` is the state inside a plan. */
-  edit(action: A, draft: StateDraft, source: StateDraft | undefined): StateEffect[];
+  edit(action: A, draft: StateDraft, source: StateDraft | undefined): StateEvent[];
   /** Has terraform make the same change, in place of a push of the draft. */
   write?(actions: A[], terraform: { removeFromState(addresses: string[]): Promise<void> }): Promise<void>;
   /** The id of the object in state that `undo` acts on. The undo then runs only once that very object is found. */
@@ -122,19 +122,19 @@ export interface PlanHooks<A> {
   /** An import block that every plan must carry. */
   importBlock?(this: void, action: A): { address: string; id: string };
   /** Before any plan of the whole. */
-  prepare?(tasks: Task<A>[], bench: Workbench): Promise<void>;
+  prepare?(tasks: Task<A>[], context: PlanContext): Promise<void>;
   /** A plan to apply before the rest can be planned at all. Under `plan` it is kept for review. */
-  planFirstStep?(tasks: Task<A>[], bench: Workbench): Promise<SavedPlan | undefined>;
+  planFirstStep?(tasks: Task<A>[], context: PlanContext): Promise<SavedPlan | undefined>;
   /** Edits a copy of state, which is then not refreshed, so that one plan shows a reviewer both steps. */
-  standIn?(this: void, action: A, copy: StateDraft): StandIn[];
+  addPlaceholders?(this: void, action: A, copy: StateDraft): Placeholder[];
   /** Addresses whose edited state a refresh would put back. They are applied first, and without one. */
-  listUnrefreshable?(this: void, tasks: Task<A>[], bench: Workbench): Promise<string[]>;
+  listUnrefreshable?(this: void, tasks: Task<A>[], context: PlanContext): Promise<string[]>;
   /** Looks at the plan for a request. False when it changed the agenda, so that another plan is needed. */
-  accept?(tasks: Task<A>[], bench: Workbench, request: PlanRequest): Promise<boolean>;
+  accept?(tasks: Task<A>[], context: PlanContext, request: PlanRequest): Promise<boolean>;
   /** A part of the whole plan to apply ahead of it. */
-  planStage?(tasks: Task<A>[], bench: Workbench, whole: SavedPlan): Promise<SavedPlan | undefined>;
+  planPart?(tasks: Task<A>[], context: PlanContext, whole: SavedPlan): Promise<SavedPlan | undefined>;
   /** Just before the gate. True when it edited state, so that another plan is needed. */
-  revise?(tasks: Task<A>[], bench: Workbench, whole: SavedPlan): Promise<boolean>;
+  revise?(tasks: Task<A>[], context: PlanContext, whole: SavedPlan): Promise<boolean>;
   /** After the whole was applied, with the tasks that were pending when planning began. */
-  conclude?(tasks: Task<A>[], bench: Workbench, applied: Plan): void;
+  conclude?(tasks: Task<A>[], context: PlanContext, applied: Plan): void;
 }

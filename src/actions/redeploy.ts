@@ -10,7 +10,7 @@ import type { SavedPlan } from '../terraform/saved-plan.js';
 import { listImports } from './import.js';
 import type { ActionKind } from './kind.js';
 import { isChangedBy, SKIPS_PROVISIONER, text } from './shared.js';
-import type { Task, Workbench } from './workbench.js';
+import type { Task, PlanContext } from './plan-context.js';
 
 /** Make terraform send the whole of a resource again. A failed managed application that state lacks is imported first. */
 export interface Redeploy {
@@ -43,45 +43,47 @@ export const redeploy: ActionKind<Redeploy> = {
   inPlan: { prepare, listUnrefreshable: listPatched, revise: forceUpdates },
 };
 
-async function prepare(tasks: Task<Redeploy>[], bench: Workbench): Promise<void> {
-  await importFailedCreates(tasks, bench);
+async function prepare(tasks: Task<Redeploy>[], context: PlanContext): Promise<void> {
+  await importFailedCreates(tasks, context);
   // Without the edit, the provider can drop from the plan the part of a failed change that Azure shows as made.
-  const [state, patched] = [await bench.state(), await listPatched(tasks, bench)];
+  const [state, patched] = [await context.state(), await listPatched(tasks, context)];
   const patches = tasks.flatMap((task) => {
     const { address } = task.action;
     const instance = state.get(address);
     const isDue = forcedAt(address).isHarmless && !task.repair.isBeyondPlan && !patched.includes(address);
     return isDue && instance && !instance.isTainted ? toPatch(task, instance.attributes) : [];
   });
-  await bench.editState(patches);
+  await context.editState(patches);
 }
 
 /** A failed create can leave the application in Azure and out of state, so it is imported first. */
-async function importFailedCreates(tasks: Task<Redeploy>[], bench: Workbench): Promise<void> {
+async function importFailedCreates(tasks: Task<Redeploy>[], context: PlanContext): Promise<void> {
   for (const task of tasks) {
     const { address, id } = task.action;
-    if ((await bench.state()).get(address) || bench.importBlocks().some((one) => one.address === address)) continue;
-    const application = await (await bench.azure(address)).live.application(id);
+    if ((await context.state()).get(address) || context.importBlocks().some((one) => one.address === address)) continue;
+    const application = await (await context.azure(address)).live.application(id);
     const hasFailed = valueOf(application)?.provisioningState === 'Failed';
-    const importId = hasFailed && (await findImportId(address, id, () => bench.currentPlan()));
-    if (importId && bench.hasCreateProvisioner(address))
+    const importId = hasFailed && (await findImportId(address, id, () => context.currentPlan()));
+    if (importId && context.hasCreateProvisioner(address))
       throw new Stop({ code: 'refused', ...SKIPS_PROVISIONER, addresses: [address] });
-    if (importId) bench.add({ repair: task.repair, action: { kind: 'import', address, id: importId } });
-    else bench.finish([task]);
+    if (importId) context.add({ repair: task.repair, action: { kind: 'import', address, id: importId } });
+    else context.finish([task]);
   }
 }
 
 /** A failed update can look as if it had worked. Where terraform now plans none, an edit of state makes it. */
-async function forceUpdates(tasks: Task<Redeploy>[], bench: Workbench, whole: SavedPlan): Promise<boolean> {
-  const patched = await listPatched(tasks, bench);
+async function forceUpdates(tasks: Task<Redeploy>[], context: PlanContext, whole: SavedPlan): Promise<boolean> {
+  const patched = await listPatched(tasks, context);
   const changeOf = ({ action }: Task<Redeploy>) => findChange(whole.plan, action.address);
   const idle = tasks.filter((task) => lacksDeployment(changeOf(task)) && !patched.includes(task.action.address));
   if (idle.length === 0) return false;
 
-  await bench.check(whole, 'preview');
-  const imports = listImports(bench).filter((one) => idle.some(({ action }) => action.address === one.action.address));
+  await context.check(whole, 'preview');
+  const imports = listImports(context).filter((one) =>
+    idle.some(({ action }) => action.address === one.action.address),
+  );
   const patches = idle.map((task) => toPatch(task, changeOf(task)?.change.before ?? {}));
-  await bench.editState([...imports, ...patches], whole);
+  await context.editState([...imports, ...patches], whole);
   return true;
 }
 
@@ -97,11 +99,11 @@ function toPatch({ action: { address, id }, repair }: Task<Redeploy>, attributes
 }
 
 /** The resources whose state has been edited, and whose update is still to be applied. */
-async function listPatched(tasks: Task<Redeploy>[], bench: Workbench): Promise<string[]> {
-  const state = await bench.state();
+async function listPatched(tasks: Task<Redeploy>[], context: PlanContext): Promise<string[]> {
+  const state = await context.state();
   const isPatched = (address: string) => {
     const [forced, attributes] = [forcedAt(address), state.get(address)?.attributes];
-    if (!attributes || !bench.isPatched(address, forced.attribute)) return false;
+    if (!attributes || !context.isPatched(address, forced.attribute)) return false;
     return isDeepStrictEqual(attributes[forced.attribute], forced.valueFor(attributes));
   };
   return tasks.map(({ action }) => action.address).filter(isPatched);

@@ -34,7 +34,7 @@ export const removePimSchedule: ActionKind<RemovePimSchedule> = {
     }),
   }),
   risk: 'azure',
-  phase: 'after-gate',
+  phase: 'after-check',
   describe: ({ schedule }) => `Remove the ${schedule.family} PIM assignment of ${describeGrant(schedule)}`,
   describeUndo: ({ schedule }) => `Make the ${schedule.family} PIM assignment of ${describeGrant(schedule)} again`,
   commands: ({ schedule }) => [toCommand(schedule, 'AdminRemove')],

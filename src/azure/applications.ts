@@ -16,7 +16,7 @@ export interface Application {
   publisherIds: string[];
 }
 
-export interface FailedOperation {
+export interface FailedDeploymentOperation {
   targetId: string;
   /** Every code and message of the error. */
   text: string;
@@ -56,7 +56,7 @@ export async function listFailedOperations(connection: Connection, group: string
   const failed = deployments.filter(({ status, time }) => status === 'Failed' && time >= since);
   return (await operationsOf(failed.slice(0, MOST_DEPLOYMENTS)))
     .filter(({ provisioningState }) => provisioningState === 'Failed')
-    .map(({ targetResource, statusMessage }): FailedOperation => ({
+    .map(({ targetResource, statusMessage }): FailedDeploymentOperation => ({
       targetId: targetResource?.id ?? '',
       text: stringsIn(statusMessage).join(' '),
     }));

@@ -5,7 +5,7 @@ import { type JsonRequest, RETRY_OPTIONS, sendJson } from './http.js';
 import { isScope } from './ids.js';
 import { boundCall, boundTry } from './policies.js';
 import { followProxy } from './proxy.js';
-import { type Limits, Question } from './question.js';
+import { type QuestionLimits, Question } from './question.js';
 import { RequestQueue } from './queue.js';
 import type { SignIn } from './sign-in.js';
 import { type Service, Tokens } from './tokens.js';
@@ -31,7 +31,7 @@ export interface ConnectionContext {
   runId: string;
   directory: string;
   /** Read as each question starts. */
-  limits: () => Limits;
+  limits: () => QuestionLimits;
   onSecret: (secret: string) => void;
   onRequest?: () => void;
 }
@@ -53,7 +53,7 @@ export class Connection {
   }
 
   /** The same sign-in under other limits, as for putting things back after an interrupt. */
-  within(limits: Limits): Connection {
+  within(limits: QuestionLimits): Connection {
     const view = new Connection(this.signIn, { ...this.context, limits: () => limits });
     view.#tokens = this.#tokens;
     view.#queue = this.#queue;

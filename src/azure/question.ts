@@ -4,7 +4,7 @@ import { formatDuration, MINUTE } from '../support/duration.js';
 export const LONGEST_PATIENCE = 2 * MINUTE;
 const MOST_REQUESTS = 2000;
 
-export interface Limits {
+export interface QuestionLimits {
   signal?: AbortSignal;
   /** How long one question may take, in milliseconds. */
   patience: number;
@@ -19,7 +19,7 @@ export class Question {
   #endsAt: number;
   #excusedUntil = 0;
 
-  constructor(readonly limits: Limits) {
+  constructor(readonly limits: QuestionLimits) {
     this.#endsAt = performance.now() + limits.patience;
     // Thousands of questions may listen to one signal.
     setMaxListeners(0, this.signal, ...(limits.signal ? [limits.signal] : []));

@@ -1,12 +1,12 @@
 import churn from '../../playbooks/role-assignment-churn.js';
-import { readOutput } from '../diagnostics/read.js';
+import { readOutput } from '../errors/read.js';
 import { abridge, Page } from '../report/text.js';
-import type { Run } from '../terraform/run.js';
+import type { Execution } from '../terraform/run.js';
 import { chooseAside } from './aside.js';
 import type { Launch } from './launch.js';
 
 /** Churn is no error, so after the apply a note is all that tf can offer. */
-export function noteChurn(launch: Launch, run: Run): void {
+export function noteChurn(launch: Launch, run: Execution): void {
   const { settings, line } = launch;
   // With no delayed read in the plan, the principal came from something that really is new.
   if (settings.deny.includes(churn.id) || !run.stdout.includes('will be read during apply')) return;

@@ -1,5 +1,5 @@
-import { countGaps, isUnchecked } from '../../playbooks/shared/gaps.js';
-import { isAdvice } from '../engine/match-diagnoses.js';
+import { countGaps, isUnchecked } from '../../knowledge/gaps.js';
+import { isAdvice } from '../engine/investigate/match-diagnoses.js';
 import {
   effectiveChanges,
   findAction,

@@ -1,8 +1,8 @@
 import { listDiagnoses } from '../../diagnoses/index.js';
 import { listPlaybooks } from '../../playbooks/index.js';
-import { assemble, type Engine } from '../engine/assemble.js';
-import { heal } from '../engine/loop.js';
-import type { ForReview } from '../engine/ports.js';
+import { assemble, type Engine } from '../engine/run/run.js';
+import { heal } from '../engine/heal.js';
+import type { ForReview } from '../engine/ports/ports.js';
 import { Patcher } from '../fix/patcher.js';
 import { loadHclParser } from '../hcl/parser.js';
 import { Journal } from '../journal/journal.js';
@@ -23,7 +23,7 @@ import { isAtTerminal } from '../terraform/interrupts.js';
 import { Invocation } from '../terraform/invocation.js';
 import type { Plan } from '../terraform/plan.js';
 import { RunResult } from '../terraform/result.js';
-import type { Run } from '../terraform/run.js';
+import type { Execution } from '../terraform/run.js';
 import { Sources } from '../terraform/sources.js';
 import { hasSucceeded } from '../terraform/user-command.js';
 import { WorkingDirectory } from '../terraform/working-directory.js';
@@ -35,7 +35,7 @@ import type { Launch } from './launch.js';
 const ASKS_AGAIN = 'Terraform does not keep the values that you typed, so it asks for them again.';
 
 /** Heals after the user's command, or under preflight runs in its place. Resolves with the exit code. */
-export async function takeOver(launch: Launch, run?: Run): Promise<number> {
+export async function takeOver(launch: Launch, run?: Execution): Promise<number> {
   const aside = chooseAside(launch);
   const stream = run && hasSucceeded(run, launch.line) ? aside : undefined;
   const file = findFileToList(launch);

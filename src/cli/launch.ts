@@ -1,4 +1,4 @@
-import type { Settings } from '../engine/settings.js';
+import type { Settings } from '../engine/ports/settings.js';
 import type { UserCommand } from '../terraform/user-command.js';
 
 /** What the launcher knows, and hands to the code that it loads later. */

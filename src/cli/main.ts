@@ -15,7 +15,7 @@ import { sweepLeftovers } from '../terraform/leftovers.js';
 import { readConfiguration } from '../terraform/modules.js';
 import { readOrigin } from '../terraform/origin.js';
 import { mayHoldReview } from '../terraform/review-entry.js';
-import { type Run, runTerraform } from '../terraform/run.js';
+import { type Execution, runTerraform } from '../terraform/run.js';
 import { hasSucceeded } from '../terraform/user-command.js';
 import { describeCrash } from './crash.js';
 import { addHelp } from './help.js';
@@ -27,9 +27,9 @@ import { runWatched } from './slow-creates.js';
 
 const HOLDS_NO_LOCK = /^(?:fmt|validate|show|output|providers|graph|metadata|modules)$/;
 
-type Ending = Pick<Run, 'exitCode'> & Partial<Run>;
+type Exit = Pick<Execution, 'exitCode'> & Partial<Execution>;
 
-async function main(): Promise<Ending> {
+async function main(): Promise<Exit> {
   requireWorkingDirectory();
   const [, script, ...argv] = process.argv;
   const words = mayComeThroughShim(script, process.env) ? rejoinArguments(argv) : argv;
@@ -65,7 +65,12 @@ async function main(): Promise<Ending> {
   return { exitCode: await standInForWrapper(async () => (await runHealable(launch)).exitCode, env) };
 }
 
-function passThrough(binary: string, line: CommandLine, env: NodeJS.ProcessEnv, interrupts: Interrupts): Promise<Run> {
+function passThrough(
+  binary: string,
+  line: CommandLine,
+  env: NodeJS.ProcessEnv,
+  interrupts: Interrupts,
+): Promise<Execution> {
   const isHarmless = line.isInformational || HOLDS_NO_LOCK.test(line.subcommand ?? '');
   return runTerraform(binary, line.args, { env, interrupts, stdout: 'inherit', stderr: 'inherit', isHarmless });
 }
@@ -76,7 +81,7 @@ async function showRepairs({ rest, directory }: CommandLine): Promise<void> {
   if (path && mayHoldReview(path)) (await import('./show-review.js')).showReview(path, !rest.includes('-no-color'));
 }
 
-async function runHealable(launch: Launch): Promise<Ending> {
+async function runHealable(launch: Launch): Promise<Exit> {
   const { binary, line, env, interrupts, settings } = launch;
   const isOn = settings.mode !== 'off';
   const isApply = line.subcommand === 'apply';
@@ -99,7 +104,7 @@ async function runHealable(launch: Launch): Promise<Ending> {
   return run;
 }
 
-async function takeOver(launch: Launch, run?: Run): Promise<Ending> {
+async function takeOver(launch: Launch, run?: Execution): Promise<Exit> {
   return { ...run, exitCode: await (await import('./healing.js')).takeOver(launch, run) };
 }
 
@@ -115,7 +120,7 @@ async function hasApplication(launch: Launch): Promise<boolean> {
   return (await import('./declared-applications.js')).declaresApplication(launch);
 }
 
-function end({ exitCode, signal }: Ending): void {
+function end({ exitCode, signal }: Exit): void {
   process.exitCode = exitCode;
   if (signal) process.once('exit', () => process.removeAllListeners(signal).kill(process.pid, signal));
   // Fires only if something, such as an abandoned Azure call, keeps tf alive. Output must not be cut short even then.

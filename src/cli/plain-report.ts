@@ -2,13 +2,13 @@ import { NEVER_MASKED, newRecord } from '../journal/new-record.js';
 import { publish } from '../report/publish.js';
 import { Secrets } from '../support/secrets.js';
 import { Invocation } from '../terraform/invocation.js';
-import type { Run } from '../terraform/run.js';
+import type { Execution } from '../terraform/run.js';
 import { hasSucceeded } from '../terraform/user-command.js';
 import { chooseAside, isAsideInPlan } from './aside.js';
 import type { Launch } from './launch.js';
 
 /** Reports a run that tf only watched. */
-export function reportPlainRun(launch: Launch, run: Run): void {
+export function reportPlainRun(launch: Launch, run: Execution): void {
   const { line, env, origin, settings } = launch;
   const record = newRecord(new Invocation(line, env), origin);
   record.outcome = hasSucceeded(run, line) ? 'ok' : 'failed';

@@ -1,13 +1,13 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Engine } from '../engine/assemble.js';
+import type { Engine } from '../engine/run/run.js';
 import { needsPreparing, parseReview } from '../journal/review.js';
 import { findUnknownArgument } from '../terraform/arguments.js';
 import { HeldPlan } from '../terraform/held-plan.js';
 import { Invocation } from '../terraform/invocation.js';
 import { usesRemoteRuns } from '../terraform/origin.js';
 import { readPlanArchive } from '../terraform/plan-archive.js';
-import type { Run } from '../terraform/run.js';
+import type { Execution } from '../terraform/run.js';
 import { Sources } from '../terraform/sources.js';
 import { hasSucceeded, runUserCommand } from '../terraform/user-command.js';
 import { codeOf, messageOf } from '../support/errors.js';
@@ -49,7 +49,7 @@ export function findFileToList({ line, env, settings }: Launch): string | undefi
 /** Runs the user's plan, and then `list`, which prints that plan or another in its place. */
 export async function planForReview<Ending>(
   launch: Launch,
-  list: (launch: Launch, run: Run) => Promise<Ending>,
+  list: (launch: Launch, run: Execution) => Promise<Ending>,
 ): Promise<Ending> {
   const heldPlan = new HeldPlan();
   try {

@@ -1,26 +1,28 @@
 import { WATCHED_TYPES } from '../../playbooks/shared/watched.js';
 import type { Capture } from '../terraform/capture.js';
-import type { Run } from '../terraform/run.js';
+import type { Execution } from '../terraform/run.js';
 import { runUserCommand } from '../terraform/user-command.js';
 import type { Launch } from './launch.js';
-import type { Lookout } from './lookout.js';
+import type { OpenedWatcher } from './slow-create-watcher.js';
 
 const STILL_CREATING = ': Still creating... [';
 // From 30 s on: `[30s elapsed]`, `[00m30s elapsed]`, `[1m0s elapsed]`.
 const SLOW = /^(?:(?:00m)?[3-5]\ds|0*[1-9]\d*[mh]\w*) elapsed/;
 
 /** Runs the user's command. Nothing more is loaded unless a create that the playbooks watch has taken 30 s. */
-export async function runWatched(launch: Launch): Promise<Run> {
+export async function runWatched(launch: Launch): Promise<Execution> {
   if (launch.line.subcommand !== 'apply') return runUserCommand(launch);
   const ended = new AbortController();
-  let lookout: Promise<Lookout> | undefined;
+  let watcher: Promise<OpenedWatcher> | undefined;
   const onOutput = whenCreateIsSlow((stdout) => {
-    lookout ??= import('./lookout.js').then(({ openLookout }) => openLookout(launch, ended.signal));
+    watcher ??= import('./slow-create-watcher.js').then(({ openSlowCreateWatcher }) =>
+      openSlowCreateWatcher(launch, ended.signal),
+    );
     // It is only a hint, so no fault in it may reach the apply.
-    lookout.then((opened) => opened.look(stdout)).catch(() => undefined);
+    watcher.then((opened) => opened.look(stdout)).catch(() => undefined);
   });
   const run = await runUserCommand({ ...launch, onOutput });
-  if (lookout) ended.abort();
+  if (watcher) ended.abort();
   return run;
 }
 

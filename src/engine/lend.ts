@@ -1,7 +1,7 @@
 import { thaw } from '../support/json-reader.js';
 import type { Plan } from '../terraform/plan.js';
 import { State } from '../terraform/state.js';
-import type { Settings } from './settings.js';
+import type { Settings } from './ports/settings.js';
 
 const copies = new WeakMap<object, object>();
 

@@ -1,6 +1,6 @@
 import { explainFullFolder } from '../support/full-folder.js';
 import { PLAN_AGAIN, type StopDetails } from '../support/stop.js';
-import type { Failure } from './attempt.js';
+import type { Failure } from './run/failure.js';
 
 /** The cause, where a retry failed for a reason that has to do with retrying, and not with the configuration. */
 export function explainSetback({ result: { errors }, apply }: Failure): StopDetails | undefined {

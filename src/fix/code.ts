@@ -10,7 +10,7 @@ import { Follower } from './follow.js';
 const LOCK_FILE = '.terraform.lock.hcl';
 const NOT_A_BLOCK = ['var', 'local', 'each', 'count', 'module', 'path', 'terraform'];
 
-export interface Place {
+export interface CodePlace {
   file: string;
   line: number | null;
 }
@@ -61,7 +61,7 @@ export class SourceCode implements Code {
   }
 
   /** Where an argument's value is written, or else the block. */
-  locate(address: string, argument?: string): Place | undefined {
+  locate(address: string, argument?: string): CodePlace | undefined {
     const site = argument
       ? this.#follower.follow(address, argument).findLast(({ wanted }) => !wanted.length)
       : undefined;

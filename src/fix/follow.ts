@@ -5,17 +5,17 @@ import { parseAddress } from '../support/address.js';
 import type { Plan } from '../terraform/plan.js';
 import type { Declared, Draft } from './draft.js';
 
-export type Step = string | number;
+export type PathStep = string | number;
 
 /** An expression, and the part of its value that is wanted. */
 export interface Site extends Declared {
   argument: string;
   expression: Expression;
-  wanted: Step[];
+  wanted: PathStep[];
   /** The instance key of each module call, and then of the block. */
-  keys: (Step | undefined)[];
+  keys: (PathStep | undefined)[];
   /** The reference that led here from the site before, with the wanted part: `['local', 'ids', 'app']`. */
-  via?: Step[];
+  via?: PathStep[];
 }
 
 const LONGEST_TRAIL = 50;
@@ -37,7 +37,7 @@ export class Follower {
   }
 
   /** A reference as its steps, such as `['var', 'ids', 'app']`. A key that tf cannot tell is `*`. */
-  stepsOf(site: Site, expression = site.expression): Step[] | undefined {
+  stepsOf(site: Site, expression = site.expression): PathStep[] | undefined {
     if (expression.kind === 'name') return [expression.name];
     if (expression.kind !== 'attribute' && expression.kind !== 'index') return undefined;
     const start = this.stepsOf(site, expression.of);
@@ -77,7 +77,7 @@ export class Follower {
     return next && { ...next, via: [...steps, ...wanted] };
   }
 
-  #resolve(site: Site, [head, name, ...rest]: Step[]): Site | undefined {
+  #resolve(site: Site, [head, name, ...rest]: PathStep[]): Site | undefined {
     const { modules, keys } = site;
     const [key, calls] = [keys[modules.length], keys.slice(0, modules.length)];
     const only = (found: Declared[]) => (found.length === 1 ? found[0] : undefined);
@@ -102,7 +102,7 @@ export class Follower {
   }
 
   /** The variable file that wins. Null when a flag or the environment gives the value, which no file then holds. */
-  #findGiven(name: string, wanted: Step[]): Site | null | undefined {
+  #findGiven(name: string, wanted: PathStep[]): Site | null | undefined {
     const { draft } = this;
     const { sources } = draft.originals;
     const { invocation } = sources;
@@ -116,7 +116,7 @@ export class Follower {
     return siteIn({ modules: [], path: pathIn(winner), block: draft.read(pathIn(winner)) }, name, wanted, []);
   }
 
-  #keyOf(site: Site, key: Expression): Step {
+  #keyOf(site: Site, key: Expression): PathStep {
     const [head, name, deeper] = this.stepsOf(site, key) ?? [];
     let value: unknown = key.kind === 'literal' ? key.value : undefined;
     if ((head === 'each' && name === 'key') || head === 'count') value = site.keys[site.modules.length];
@@ -128,14 +128,14 @@ export class Follower {
 function siteIn(
   declared: Declared | undefined,
   argument: string,
-  wanted: Step[],
+  wanted: PathStep[],
   keys: Site['keys'],
 ): Site | undefined {
   const expression = declared?.block.attributes.get(argument);
   return declared && expression && { ...declared, argument, expression, wanted, keys };
 }
 
-export function memberOf(expression: Expression, step: Step): Expression | undefined {
+export function memberOf(expression: Expression, step: PathStep): Expression | undefined {
   if (expression.kind === 'tuple') return typeof step === 'number' ? expression.items[step] : undefined;
   if (expression.kind !== 'object') return undefined;
   const textOf = (key: string | Expression) => (typeof key === 'string' ? key : key.kind === 'literal' && key.value);
@@ -143,11 +143,11 @@ export function memberOf(expression: Expression, step: Step): Expression | undef
 }
 
 function keysOf(address: string): Site['keys'] {
-  const steps: (Step | undefined)[] = [];
+  const steps: (PathStep | undefined)[] = [];
   for (let part = parseExpression(address); part.kind === 'attribute' || part.kind === 'index'; part = part.of) {
     if (part.kind === 'attribute') steps.unshift(undefined);
     else if (part.key.kind === 'literal' && part.of.kind === 'attribute') {
-      steps.unshift(part.key.value as Step);
+      steps.unshift(part.key.value as PathStep);
       part = part.of;
     }
   }
@@ -157,7 +157,7 @@ function keysOf(address: string): Site['keys'] {
 }
 
 /** Whether a reference, as `referencesIn` gives it, may read this part or a whole that holds it. */
-function overlaps(reference: string, steps: readonly Step[]): boolean {
+function overlaps(reference: string, steps: readonly PathStep[]): boolean {
   const parts = reference.replaceAll('[]', '.*').split('.');
   return parts.every((part, index) => part === '*' || [undefined, '*', part].includes(steps[index]?.toString()));
 }

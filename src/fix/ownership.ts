@@ -18,7 +18,7 @@ export function findForeignOwner(path: string, line: CommandLine): string | unde
   );
   if (isDownloaded) return 'it is in a downloaded module';
   if (full.split(sep).includes('.terragrunt-cache')) return "it is in Terragrunt's copy of the module";
-  // Terraform records the target of a link, and would read that past the mirror.
+  // Terraform records the target of a link, and would read that past the temporary copy.
   if (isAbsolute(path)) return `${dirname(path)} is reached by a link, which other roots may share`;
   if (existsSync(full)) {
     if (lstatSync(full).isSymbolicLink()) return `${path} is a link, which other roots may share`;

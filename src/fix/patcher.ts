@@ -1,6 +1,6 @@
-import { listDifferences } from '../engine/gate/differences.js';
-import { isEmpty } from '../engine/gate/values.js';
-import type { Obstacle, Patching, Sketch } from '../engine/ports.js';
+import { listDifferences } from '../engine/approval/rules/differences.js';
+import { isEmpty } from '../engine/approval/rules/values.js';
+import type { Obstacle, Patching, Sketch } from '../engine/ports/ports.js';
 import type { Edit, Patch } from '../playbook-api/fix.js';
 import { parseAddress, withoutKeys } from '../support/address.js';
 import { messageOf } from '../support/errors.js';

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { nameOverwritten } from '../engine/gate/adoption-rule.js';
-import { afterOf, fits, known, misfits, partOf } from '../engine/gate/values.js';
+import { nameOverwritten } from '../engine/approval/rules/adoption-rule.js';
+import { afterOf, fits, known, misfits, partOf } from '../engine/approval/rules/values.js';
 import type { Outcome } from '../playbook-api/fix.js';
 import { parseJson, stringifyJson } from '../support/json.js';
 import { escapeRegExp, groupBy, unique } from '../support/values.js';
@@ -66,12 +66,12 @@ export class Comparison {
   }
 }
 
-/** In a mirror `abspath()` starts with the mirror's own folder. */
+/** In a temporary copy `abspath()` starts with the temporary copy's own folder. */
 export function withRealPaths({ plan, file }: SavedPlan): Plan {
   const folder = escapeRegExp(JSON.stringify(dirname(file).replaceAll('\\', '/')).slice(1, -1));
   // No proof reads these two, and with them a large plan is longer than a string can be.
   const text = stringifyJson({ ...plan, planned_values: undefined, prior_state: undefined });
-  return parseJson(text.replace(new RegExp(`${folder}/\\d+-mirror`, 'g'), '')) as Plan;
+  return parseJson(text.replace(new RegExp(`${folder}/\\d+-copy`, 'g'), '')) as Plan;
 }
 
 /** A value that was unknown may have become known, and the change that it forced may then have gone. */

@@ -1,5 +1,5 @@
 import type { Uses } from '../engine/parts.js';
-import type { Obstacle } from '../engine/ports.js';
+import type { Obstacle } from '../engine/ports/ports.js';
 import type { Outcome, Patch } from '../playbook-api/fix.js';
 import type { SavedPlan } from '../terraform/saved-plan.js';
 import { Draft } from './draft.js';

@@ -1,6 +1,6 @@
-import type { Proposal } from '../engine/advisor.js';
+import type { FixProposal } from '../engine/investigate/lasting-fix.js';
 import type { Uses } from '../engine/parts.js';
-import { recognise } from '../engine/recognise.js';
+import { recognise } from '../engine/investigate/recognise.js';
 import { digestOf } from '../journal/new-record.js';
 import type { RunRecord } from '../journal/record.js';
 import type { Finding, Verdict } from '../playbook-api/index.js';
@@ -12,16 +12,16 @@ import type { SavedPlan } from '../terraform/saved-plan.js';
 
 type Parts = Uses<'invocation' | 'playbooks' | 'directory' | 'person' | 'views' | 'approval' | 'inquiry' | 'advisor'>;
 
-export interface Survey {
+export interface FixSurvey {
   /** Undefined when terraform saved no plan. */
   baseline: SavedPlan | undefined;
   hasFailed: boolean;
-  proposals: Proposal[];
+  proposals: FixProposal[];
   unchecked: RunRecord['unchecked'];
 }
 
 /** Plans the configuration as it is, and asks the playbooks for the fix of each finding there and in the record. */
-export async function survey(uses: Parts, record: RunRecord | undefined): Promise<Survey> {
+export async function survey(uses: Parts, record: RunRecord | undefined): Promise<FixSurvey> {
   const { invocation, playbooks, person, views, approval, inquiry, advisor } = uses;
   if (record) requireSameState(record, uses);
   await requirePlannable(uses);

@@ -135,7 +135,7 @@ export const runRecord = z.object({
 });
 
 export type RunRecord = z.infer<typeof runRecord>;
-export type Outcome = RunRecord['outcome'];
+export type RunOutcome = RunRecord['outcome'];
 export type FindingRecord = z.infer<typeof finding>;
 export type DiagnosisRecord = z.infer<typeof diagnosis>;
 export type ReviewPage = z.infer<typeof reviewPage>;

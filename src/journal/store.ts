@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
-import { decodeText } from '../diagnostics/decode.js';
+import { decodeText } from '../errors/decode.js';
 import { messageOf, UserError } from '../support/errors.js';
 import { isProcessAlive, listDirectory, writeDurably } from '../support/files.js';
 import { isRecord } from '../support/json.js';

@@ -1,4 +1,4 @@
-import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { Diagnostic } from '../errors/diagnostic.js';
 import type { Plan } from '../terraform/plan.js';
 import type { RunTimes } from '../terraform/run.js';
 import type { State } from '../terraform/state.js';

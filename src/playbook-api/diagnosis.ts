@@ -1,4 +1,4 @@
-import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { Diagnostic } from '../errors/diagnostic.js';
 import type { Command } from '../support/shell.js';
 import type { Plan } from '../terraform/plan.js';
 import type { Evidence } from './evidence.js';

@@ -1,5 +1,5 @@
 import type { AzureReader } from '../azure/reader.js';
-import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { Diagnostic } from '../errors/diagnostic.js';
 import type { BackendReader } from '../providers/backend.js';
 import type { HealableCommand } from '../terraform/command-line.js';
 import type { Dependencies } from '../terraform/dependencies.js';

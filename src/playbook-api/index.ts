@@ -19,8 +19,8 @@ export type { AzureReader } from '../azure/reader.js';
 export type { Resource } from '../azure/resources.js';
 export type { RoleAssignment } from '../azure/roles.js';
 export type { DeletedResource, Sku } from '../azure/soft-deleted.js';
-export { type Diagnostic, hasCode, mentions, subjectOf } from '../diagnostics/diagnostic.js';
-export { type Lock, readLock } from '../diagnostics/lock.js';
+export { type Diagnostic, hasCode, mentions, subjectOf } from '../errors/diagnostic.js';
+export { type Lock, readLock } from '../errors/lock.js';
 export { ARM_TYPES, type AzureObject, type DeclaredGrant, type Holding, type IdPair } from '../providers/adapter.js';
 export {
   findImportId,
@@ -32,8 +32,8 @@ export {
   toImportId,
   unreadOnImport,
 } from '../providers/adapters.js';
-export { findInitNeed, type InitNeed } from '../diagnostics/initialisation.js';
-export { azapiIdOf, azureWords, type Operation, operationOf, providerWords } from '../diagnostics/operation.js';
+export { findInitNeed, type InitNeed } from '../errors/initialisation.js';
+export { azapiIdOf, azureWords, type Operation, operationOf, providerWords } from '../errors/operation.js';
 export type { BackendReader, BackendSight } from '../providers/backend.js';
 export { ADDRESS, parseAddress, withoutKeys } from '../support/address.js';
 export { formatDuration, MINUTE, parseDuration, SECOND } from '../support/duration.js';

@@ -1,5 +1,5 @@
 import type { AzureReader } from '../azure/reader.js';
-import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { Diagnostic } from '../errors/diagnostic.js';
 import type { Command } from '../support/shell.js';
 import type { StopCode } from '../support/stop.js';
 import type { Plan, ResourceChange } from '../terraform/plan.js';

@@ -3,7 +3,7 @@ import { hostname, userInfo } from 'node:os';
 import type { BlobProperties } from '../azure/blob.js';
 import type { ConnectionContext } from '../azure/connection.js';
 import { type Answer, answer, describeAzureError } from '../azure/lookup.js';
-import type { Lock } from '../diagnostics/lock.js';
+import type { Lock } from '../errors/lock.js';
 import { isUserError, messageOf, UserError } from '../support/errors.js';
 import { writeDurably } from '../support/files.js';
 import { Stop } from '../support/stop.js';

@@ -31,10 +31,14 @@ const IS_NAMED = /^(?:azurerm_\w+|azapi_(?:data_plane_)?resource|helm_release)$/
 const MAKES_NOTHING_REMOTE = /^(?:terraform_data$|null_|time_|random_|tls_|local_)/;
 
 /** What a plan shows of one argument. `absent`: the type has no such argument. */
-export type Presence = 'known' | 'unknown' | 'absent';
+export type ArgumentPresence = 'known' | 'unknown' | 'absent';
 
 /** Whether a second create of this resource would write the same object as the first, or be refused. */
-export function hasFixedIdentity(type: string, presenceOf: (argument: string) => Presence, armType = ''): boolean {
+export function hasFixedIdentity(
+  type: string,
+  presenceOf: (argument: string) => ArgumentPresence,
+  armType = '',
+): boolean {
   if (HAS_NO_DUPLICATES.test(type) || MAKES_NOTHING_REMOTE.test(type)) return true;
   if (/^Microsoft\.Authorization\/roleAssignments$/i.test(armType)) return true;
   if (IS_NEVER_NAMED.test(type)) return false;

@@ -1,5 +1,5 @@
-import { type Diagnostic, hasCode, mentions } from '../diagnostics/diagnostic.js';
-import { operationOf, providerWords } from '../diagnostics/operation.js';
+import { type Diagnostic, hasCode, mentions } from '../errors/diagnostic.js';
+import { operationOf, providerWords } from '../errors/operation.js';
 import type { ResourceChange } from '../terraform/plan.js';
 import { objectInPlan } from './adapters.js';
 

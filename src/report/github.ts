@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
-import type { Outcome, RunRecord } from '../journal/record.js';
+import type { RunOutcome, RunRecord } from '../journal/record.js';
 import { toAnnotations } from './annotations.js';
 import { hasSummary, toMarkdown } from './markdown.js';
 import { countRunRepairs } from './outputs.js';
 
-const BEST_TO_WORST: Outcome[] = ['ok', 'healed', 'needs-approval', 'failed'];
+const BEST_TO_WORST: RunOutcome[] = ['ok', 'healed', 'needs-approval', 'failed'];
 
 export function reportToGithub(record: RunRecord, env: NodeJS.ProcessEnv): void {
   for (const { level, message, ...properties } of toAnnotations(record, env.GITHUB_WORKSPACE)) {

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Prompter } from '../engine/events.js';
+import type { Prompter } from '../engine/ports/ui-events.js';
 import { plural } from '../support/values.js';
 import { printDetails, printProposals } from './proposals.js';
 import type { Terminal } from './terminal.js';

@@ -1,11 +1,11 @@
-import type { Actor, Proposal } from '../engine/events.js';
+import type { Actor, RepairProposal } from '../engine/ports/ui-events.js';
 import { groupBy, unique } from '../support/values.js';
 import type { Page } from './text.js';
 
 /** What is wrong, what tf will do, and what happens if that fails. No list is cut short, since a yes covers all of it. */
-export function printProposals(page: Page, proposals: readonly Proposal[], actors: readonly Actor[]): void {
+export function printProposals(page: Page, proposals: readonly RepairProposal[], actors: readonly Actor[]): void {
   for (const group of groupBy(proposals, ({ playbook }) => playbook).values()) {
-    const all = (pick: (proposal: Proposal) => string | string[] | null | undefined) =>
+    const all = (pick: (proposal: RepairProposal) => string | string[] | null | undefined) =>
       unique(group.flatMap((proposal) => pick(proposal) ?? [])).map((text) => page.shorten(text));
     page.blank();
     page.heading(group[0]?.title ?? '', 'yellow');
@@ -34,7 +34,7 @@ export function printProposals(page: Page, proposals: readonly Proposal[], actor
 }
 
 /** All of it, with whole ids. */
-export function printDetails(page: Page, proposals: readonly Proposal[], actors: readonly Actor[]): void {
+export function printDetails(page: Page, proposals: readonly RepairProposal[], actors: readonly Actor[]): void {
   for (const { address, title, playbook, cause, evidence, steps, undo } of proposals) {
     page.blank();
     page.heading(address ?? title, 'cyan', playbook);

@@ -1,4 +1,4 @@
-import type { HealEvent } from '../engine/events.js';
+import type { UiEvent } from '../engine/ports/ui-events.js';
 import type { Change, FindingRecord, RunRecord } from '../journal/record.js';
 import { formatDuration, SECOND } from '../support/duration.js';
 import { plural, unique } from '../support/values.js';
@@ -32,7 +32,7 @@ export class Terminal {
     this.page = new Page(this.#stream, wantsColour);
   }
 
-  readonly listen = (event: HealEvent): void => {
+  readonly listen = (event: UiEvent): void => {
     const { page } = this;
     if (event.type === 'answered') return this.#count(++this.#answers);
     this.#answers = 0;
@@ -94,7 +94,7 @@ export class Terminal {
       this.page.heading(`Asking Azure: ${requests} answers so far`);
   }
 
-  #countDown({ reasons, until, isPolling }: Extract<HealEvent, { type: 'waiting' }>): void {
+  #countDown({ reasons, until, isPolling }: Extract<UiEvent, { type: 'waiting' }>): void {
     const left = () => `${isPolling ? 'up to ' : ''}${formatDuration(until - Date.now())}`;
     this.page.blank();
     this.page.heading(`Waiting ${left()} for ${reasons.join(', and for ')}`);

@@ -2,8 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
-import { type Lock, readLock } from '../diagnostics/lock.js';
-import { readOutput } from '../diagnostics/read.js';
+import { type Lock, readLock } from '../errors/lock.js';
+import { readOutput } from '../errors/read.js';
 import { UserError } from '../support/errors.js';
 import { Stop } from '../support/stop.js';
 import { requireRereadableInputs } from './arguments.js';
@@ -14,7 +14,7 @@ import { isTooLarge, requireWithinLimit } from './limits.js';
 import { compareOrigins, findStateFile, type Origin, readOrigin, usesRemoteRuns } from './origin.js';
 import type { Plan } from './plan.js';
 import { PrintedJson } from './printed-json.js';
-import { type Run, type RunOptions, runTerraform } from './run.js';
+import { type Execution, type RunOptions, runTerraform } from './run.js';
 import { Scratch } from './scratch.js';
 import { chooseStart } from './start.js';
 import { dropStateFlagWarning } from './state-flag-warning.js';
@@ -24,15 +24,15 @@ const LONGEST_COMMAND_LINE = process.platform === 'win32' ? 7000 : 500_000;
 /** For commands whose output tf reads whole. */
 const NO_LOG = { TF_LOG: undefined, TF_LOG_CORE: undefined, TF_LOG_PROVIDER: undefined, TF_LOG_PATH: undefined };
 
-/** Where a command in a mirror finds its backend, and a local state. */
-export interface Place {
+/** Where a command in a temporary copy finds its backend, and a local state. */
+export interface StatePlace {
   dataDirectory: string;
   stateFile: string | undefined;
 }
 
-/** A mirror whose configuration, and data directory, name a private backend. */
+/** A temporary copy whose configuration, and data directory, name a private backend. */
 interface PrivatePlace {
-  mirror: string;
+  temporaryCopy: string;
   dataDirectory: string;
 }
 
@@ -155,7 +155,7 @@ export class Client {
     use: 'relay' | 'capture',
     env?: NodeJS.ProcessEnv,
     options?: Partial<RunOptions>,
-  ): Promise<Run> {
+  ): Promise<Execution> {
     this.requireSameOrigin();
     return runTerraform(this.binary, [...this.invocation.line.globals, ...args], {
       env: { ...this.#env, ...env },
@@ -166,19 +166,19 @@ export class Client {
     });
   }
 
-  /** Plans the configuration in `mirror`, by default against the real backend. */
-  planInMirror(
-    mirror: string,
+  /** Plans the configuration in `temporaryCopy`, by default against the real backend. */
+  planInTemporaryCopy(
+    temporaryCopy: string,
     args: readonly string[],
     use: 'relay' | 'capture',
     env: NodeJS.ProcessEnv,
-    place?: Place,
-  ): Promise<Run> {
+    place?: StatePlace,
+  ): Promise<Execution> {
     this.requireSameOrigin();
     const { line } = this.invocation;
     const { dataDirectory, stateFile } = place ?? { ...line, stateFile: findStateFile(this.origin) };
     const state = stateFile ? [`-state=${resolve(line.directory, stateFile)}`] : [];
-    return runTerraform(this.binary, [`-chdir=${mirror}`, 'plan', ...state, ...args], {
+    return runTerraform(this.binary, [`-chdir=${temporaryCopy}`, 'plan', ...state, ...args], {
       env: { ...this.#env, ...env, TF_DATA_DIR: dataDirectory, TF_WORKSPACE: this.origin.workspace },
       interrupts: this.interrupts,
       stdout: use,
@@ -213,7 +213,7 @@ export class Client {
     this.requireSameOrigin();
     this.cancelSignal?.throwIfAborted();
     const variables = this.#variables;
-    const globals = place ? [`-chdir=${place.mirror}`] : this.invocation.line.globals;
+    const globals = place ? [`-chdir=${place.temporaryCopy}`] : this.invocation.line.globals;
     const args = [...globals, ...command, ...variables, ...operands];
     const start = chooseStart(this.binary, args, { holdsLock: false });
     const reading = execa(start.program, start.args, {
@@ -256,7 +256,7 @@ export class Client {
     if (run.exitCode !== 0) throw this.#failure(command.slice(0, 2), run.stderr.text());
   }
 
-  #runToEnd(args: string[]): Promise<Run> {
+  #runToEnd(args: string[]): Promise<Execution> {
     return this.run(args, 'capture', NO_LOG, { isUninterruptible: true });
   }
 

@@ -139,7 +139,7 @@ export class Driver {
     const endsInFlag = line.args.at(-1) === '-no-color' && positionals.length > 0;
     const flagsEnd = line.args.length - positionals.length - (endsInFlag ? 1 : 0);
     const again = { ...readCommandLine(line.args.toSpliced(flagsEnd, 0, ...added), env), subcommand: line.subcommand };
-    const answer = approve && ((stdout: Capture) => approve(readTranscript(stdout).outline));
+    const answer = approve && ((stdout: Capture) => approve(readTranscript(stdout).printedPlan));
     const run = await runUserCommand({ binary, line: again, env, origin, interrupts }, answer);
     return new RunResult(run, this.client, 'relay');
   }

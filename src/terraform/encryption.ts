@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Client } from './client.js';
-import { buildMirror } from './mirror.js';
+import { buildTemporaryCopy } from './temporary-copy.js';
 import { PrivateBackend } from './private-backend.js';
 import type { Sources } from './sources.js';
 import type { State } from './state.js';
@@ -41,8 +41,8 @@ export class Encryption {
   async #openPrivateBackend() {
     const { client, sources } = this;
     const backend = new PrivateBackend(client);
-    const mirror = buildMirror({ files: backend.files }, sources, client.scratch.path('mirror'));
-    const place = { mirror, dataDirectory: await backend.open() };
+    const temporaryCopy = buildTemporaryCopy({ files: backend.files }, sources, client.scratch.path('copy'));
+    const place = { temporaryCopy, dataDirectory: await backend.open() };
     mkdirSync(dirname(backend.stateFile), { recursive: true });
     return { place, stateFile: backend.stateFile };
   }

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { readText } from '../support/files.js';
 
-export interface Backend {
+export interface BackendConfiguration {
   type: string;
   settings: Record<string, unknown>;
 }
 
 /** Which state a command works on. Any `init` or `workspace select` in the directory changes it for every run there. */
 export interface Origin {
-  backend: Backend;
+  backend: BackendConfiguration;
   workspace: string;
 }
 
@@ -22,7 +22,7 @@ export function readOrigin(dataDirectory: string, env: NodeJS.ProcessEnv): Origi
 }
 
 /** Equal for two backends that keep state in the same place. */
-export function locate({ type, settings }: Backend): string {
+export function locate({ type, settings }: BackendConfiguration): string {
   const placing = Object.entries(settings).filter(([name, value]) => !SIGN_IN_SETTING.test(name) && isSet(value));
   return JSON.stringify([type, placing.sort(([a], [b]) => a.localeCompare(b))]);
 }
@@ -45,7 +45,7 @@ export function findStateFile({ backend: { type, settings }, workspace }: Origin
     : join(directory || 'terraform.tfstate.d', workspace, 'terraform.tfstate');
 }
 
-function readBackend(dataDirectory: string): Backend {
+function readBackend(dataDirectory: string): BackendConfiguration {
   try {
     const { backend } = JSON.parse(readText(join(dataDirectory, 'terraform.tfstate')) || '{}') as {
       backend?: { type?: string; config?: Record<string, unknown> };

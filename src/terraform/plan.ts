@@ -22,22 +22,22 @@ export interface ResourceChange {
   type: string;
   deposed?: string;
   action_reason?: string;
-  /** In an outline, the lines of each attribute that was printed as changing. Under `-json` there are none. */
+  /** In a printed plan, the lines of each attribute that was printed as changing. Under `-json` there are none. */
   printedLines?: Record<string, string[]>;
   /** Planned from a made-up block, in which the provider writes `[]` where it would leave a new block's list unset. */
-  hasStandIn?: boolean;
+  hasPlaceholder?: boolean;
   change: Transition;
 }
 
-export interface Expression {
+export interface PlanExpression {
   constant_value?: unknown;
   references?: string[];
 }
 
 interface Declaration {
   expressions?: Record<string, unknown>;
-  count_expression?: Expression;
-  for_each_expression?: Expression;
+  count_expression?: PlanExpression;
+  for_each_expression?: PlanExpression;
   depends_on?: string[];
 }
 
@@ -53,7 +53,7 @@ export interface ConfiguredResource extends Declaration {
 export interface ConfiguredModule {
   resources?: ConfiguredResource[];
   module_calls?: Record<string, Declaration & { module?: ConfiguredModule }>;
-  outputs?: Record<string, { expression?: Expression; depends_on?: string[] }>;
+  outputs?: Record<string, { expression?: PlanExpression; depends_on?: string[] }>;
   variables?: Record<string, { sensitive?: boolean }>;
 }
 
@@ -62,7 +62,7 @@ export interface Plan {
   terraform_version?: string;
   errored?: boolean;
   /** It was read from what terraform printed, and has addresses and actions but no values. */
-  isOutline?: boolean;
+  isPrinted?: boolean;
   variables?: Record<string, { value?: unknown }>;
   resource_changes?: ResourceChange[];
   resource_drift?: ResourceChange[];
@@ -71,7 +71,7 @@ export interface Plan {
   configuration?: {
     provider_config?: Record<
       string,
-      { name: string; alias?: string; module_address?: string; expressions?: Record<string, Expression> }
+      { name: string; alias?: string; module_address?: string; expressions?: Record<string, PlanExpression> }
     >;
     root_module?: ConfiguredModule;
   };
@@ -139,8 +139,8 @@ export function findDeclaration(plan: Plan, address: string): ConfiguredResource
 
 /** The arguments that the configuration may set. One that is written as `null` or `[]` sets nothing. */
 export function listConfigured(plan: Plan, address: string): string[] {
-  const expressions = Object.entries(findDeclaration(plan, address)?.expressions ?? {}) as [string, Expression][];
-  const isUnset = ({ constant_value: value }: Expression) => value === null || isDeepStrictEqual(value, []);
+  const expressions = Object.entries(findDeclaration(plan, address)?.expressions ?? {}) as [string, PlanExpression][];
+  const isUnset = ({ constant_value: value }: PlanExpression) => value === null || isDeepStrictEqual(value, []);
   return expressions.filter(([, expression]) => !isUnset(expression)).map(([name]) => name);
 }
 

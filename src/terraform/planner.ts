@@ -2,9 +2,9 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stringifyJson } from '../support/json.js';
 import { MANNER, parallelismFlags, requireRereadableInputs, targetFlags } from './arguments.js';
-import type { Client, Place } from './client.js';
+import type { Client, StatePlace } from './client.js';
 import { Encryption } from './encryption.js';
-import { buildMirror } from './mirror.js';
+import { buildTemporaryCopy } from './temporary-copy.js';
 import { readPlanArchive } from './plan-archive.js';
 import { effectiveChanges, isDestructive, type Plan, type ResourceChange } from './plan.js';
 import { PrivateBackend } from './private-backend.js';
@@ -42,7 +42,7 @@ export class Planner {
     const { client } = this;
     const { invocation, scratch } = client;
     const file = scratch.path('plan.tfplan');
-    const { mirror, place } = await this.#prepareMirror(request);
+    const { temporaryCopy, place } = await this.#prepareTemporaryCopy(request);
     const args = [
       ...invocation.pick(...MANNER),
       ...parallelismFlags(invocation, basis.parallelism),
@@ -53,7 +53,9 @@ export class Planner {
     // In automation, terraform does not tell the user to apply a file that is about to go.
     const env = { TF_IN_AUTOMATION: '1' };
     const run = (flags: string[], use: 'relay' | 'capture') =>
-      mirror ? client.planInMirror(mirror, flags, use, env, place) : client.run(['plan', ...flags], use, env);
+      temporaryCopy
+        ? client.planInTemporaryCopy(temporaryCopy, flags, use, env, place)
+        : client.run(['plan', ...flags], use, env);
 
     const hidden = await run(['-input=false', ...args], 'capture');
     const lacksVariable = hidden.stderr.includes('No value for required variable');
@@ -85,16 +87,20 @@ export class Planner {
     return { file, plan: await this.client.showPlan(file), archive, text, request };
   }
 
-  async #prepareMirror(request: PlanRequest): Promise<{ mirror?: string; place?: Place }> {
-    const { imports, hold, copy } = request;
-    const backend = copy && (this.#privateBackend ??= new PrivateBackend(this.client));
+  async #prepareTemporaryCopy(request: PlanRequest): Promise<{ temporaryCopy?: string; place?: StatePlace }> {
+    const { imports, ignoreChanges, stateCopy } = request;
+    const backend = stateCopy && (this.#privateBackend ??= new PrivateBackend(this.client));
     const files = backend ? { ...request.files, ...backend.files } : request.files;
-    if (!imports?.length && !hold?.length && !files) return {};
-    const mirror = buildMirror({ imports, hold, files }, this.sources, this.client.scratch.path('mirror'));
-    if (!copy || !backend) return { mirror };
-    const stored = await new Encryption(this.client, this.sources).encrypt(Buffer.from(copy.toNextVersion()));
+    if (!imports?.length && !ignoreChanges?.length && !files) return {};
+    const temporaryCopy = buildTemporaryCopy(
+      { imports, ignoreChanges, files },
+      this.sources,
+      this.client.scratch.path('copy'),
+    );
+    if (!stateCopy || !backend) return { temporaryCopy };
+    const stored = await new Encryption(this.client, this.sources).encrypt(Buffer.from(stateCopy.toNextVersion()));
     const stateFile = this.client.scratch.write('copy.tfstate', stored);
-    return { mirror, place: { dataDirectory: await backend.open(), stateFile } };
+    return { temporaryCopy, place: { dataDirectory: await backend.open(), stateFile } };
   }
 
   #toTrial(result: Result, file: string, text: string, request: PlanRequest): Trial {

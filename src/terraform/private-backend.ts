@@ -16,7 +16,7 @@ export class PrivateBackend {
     this.#home = client.scratch.path('backend');
   }
 
-  /** What the mirror needs. Overrides are read in the order of their names, and the tilde makes this the last. */
+  /** What the temporary copy needs. Overrides are read in the order of their names, and the tilde makes this the last. */
   get files(): Record<string, string> {
     return { [`~${temporaryName('state_override.tf')}`]: this.#block };
   }
@@ -42,7 +42,7 @@ export class PrivateBackend {
 
     const real = this.client.invocation.line.dataDirectory;
     const [manifest, providers] = [join('modules', 'modules.json'), join(real, 'providers')];
-    // It names each module's folder from the working directory, which the mirror links to.
+    // It names each module's folder from the working directory, which the temporary copy links to.
     if (existsSync(join(real, manifest))) copyFileSync(join(real, manifest), join(dataDirectory, manifest));
     if (existsSync(providers)) symlinkSync(providers, join(dataDirectory, 'providers'), 'junction');
   }

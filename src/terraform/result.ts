@@ -1,9 +1,9 @@
-import { type Diagnostic, mentions } from '../diagnostics/diagnostic.js';
-import { readOutput } from '../diagnostics/read.js';
-import { CRASH, EXPIRED_TOKEN, findVeto, type Veto } from '../diagnostics/vetoes.js';
+import { type Diagnostic, mentions } from '../errors/diagnostic.js';
+import { readOutput } from '../errors/read.js';
+import { CRASH, EXPIRED_TOKEN, findVeto, type Veto } from '../errors/vetoes.js';
 import type { Invocation } from './invocation.js';
 import { type Origin, usesRemoteRuns } from './origin.js';
-import type { Run, RunTimes } from './run.js';
+import type { Execution, RunTimes } from './run.js';
 import { readTranscript, type Transcript } from './transcript.js';
 import { findUnsavedState } from './unsaved-state.js';
 import { hasSucceeded } from './user-command.js';
@@ -34,7 +34,7 @@ export class RunResult implements Result {
   #isShown: boolean;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: Execution,
     private readonly where: { invocation: Invocation; origin: Origin },
     use: 'relay' | 'capture',
   ) {

@@ -37,7 +37,7 @@ export interface RunTimes {
   beganWorkAt?: number;
 }
 
-export interface Run {
+export interface Execution {
   times: RunTimes;
   exitCode: number;
   signal: NodeJS.Signals | null;
@@ -45,7 +45,7 @@ export interface Run {
   stderr: Capture;
 }
 
-export function runTerraform(binary: string, args: readonly string[], options: RunOptions): Promise<Run> {
+export function runTerraform(binary: string, args: readonly string[], options: RunOptions): Promise<Execution> {
   const { interrupts, isHarmless, isUninterruptible, answer, onOutput, editStdout, heldPlan } = options;
   const stdin = options.stdout === 'capture' ? 'ignore' : 'inherit';
   const detached = interrupts.detaches || (Boolean(isUninterruptible) && process.platform !== 'win32');

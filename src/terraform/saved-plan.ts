@@ -1,4 +1,4 @@
-import type { Additions } from './mirror.js';
+import type { Additions } from './temporary-copy.js';
 import type { PlanArchive } from './plan-archive.js';
 import { changesOutputs, effectiveChanges, type Plan } from './plan.js';
 import type { Result } from './result.js';
@@ -21,7 +21,7 @@ export interface PlanRequest extends Additions {
   /** The refresh is for tf's own safety, so the user's `-refresh=false` does not hold. */
   needsRefresh?: boolean;
   /** Plan against this private copy of state. Such a plan is only read, never applied. */
-  copy?: StateDraft;
+  stateCopy?: StateDraft;
   /** Not worth asking the person for variables again. */
   isOptional?: boolean;
 }

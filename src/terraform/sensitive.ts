@@ -1,6 +1,6 @@
 import { isRecord } from '../support/json.js';
 import { scalarsIn } from '../support/values.js';
-import type { ConfiguredModule, Expression, Plan } from './plan.js';
+import type { ConfiguredModule, PlanExpression, Plan } from './plan.js';
 
 /** Every string and number that a plan marks as sensitive, whichever variable, function or schema marked it. */
 export function findSensitiveValues(plan: Plan): string[] {
@@ -30,7 +30,7 @@ function findInVariables(module: ConfiguredModule | undefined, values: Record<st
   );
   const nested = Object.values(module?.module_calls ?? {}).flatMap((call) => {
     const given = Object.entries(call.expressions ?? {}).map(([name, expression]) => {
-      const { constant_value: constant, references: [reference = ''] = [] } = expression as Expression;
+      const { constant_value: constant, references: [reference = ''] = [] } = expression as PlanExpression;
       const path = /^var\.([\w.-]+)$/.exec(reference)?.[1]?.split('.');
       const passedOn = path?.reduce<unknown>((value, key) => (isRecord(value) ? value[key] : undefined), values);
       return [name, constant ?? passedOn] as const;

@@ -13,7 +13,7 @@ const SHAPES = [
 const WARNING = new RegExp(SHAPES.join('|'), 'm');
 
 /**
- * A plan in a mirror is given its state by `-state`, against which terraform warns. The user never gave that flag.
+ * A plan in a temporary copy is given its state by `-state`, against which terraform warns. The user never gave that flag.
  * Terraform prints the warning before all else and in one write, so it lies within one chunk.
  */
 export function dropStateFlagWarning(chunk: Buffer): Buffer {

@@ -2,15 +2,15 @@ import { stripVTControlCharacters } from 'node:util';
 import { ADDRESS, parseAddress } from '../support/address.js';
 import { parseDuration } from '../support/duration.js';
 import type { Capture } from './capture.js';
-import { type JsonLine, OutlineReader } from './outline.js';
+import { type JsonLine, PrintedPlanReader } from './printed-plan.js';
 import type { Plan } from './plan.js';
 
-export type Operation = 'create' | 'update' | 'delete';
+export type ResourceOperation = 'create' | 'update' | 'delete';
 
 /** One progress line. */
 export interface Progress {
   address: string;
-  operation: Operation;
+  operation: ResourceOperation;
   stage: 'started' | 'running' | 'finished';
   isDeposed: boolean;
   id?: string;
@@ -21,7 +21,7 @@ export interface Progress {
 /** What one terraform command said on stdout that it would do, and did. */
 export interface Transcript {
   /** Its printed plan, if it got to the end of one. */
-  outline: Plan | undefined;
+  printedPlan: Plan | undefined;
   progress: Progress[];
   actionsInvoked: number;
   /** False when the output was so long that some of this was dropped. */
@@ -33,26 +33,26 @@ const PROGRESS = new RegExp(
   String.raw`^(${ADDRESS})( \((?:destroy )?deposed[^)]*\))?: (Still )?(Creat|Modif|Destr)(?:\w+\.\.\.|\w+ (complete|errored))(.*)`,
   'iu',
 );
-const OPERATIONS: Record<string, Operation> = { creat: 'create', modif: 'update', destr: 'delete' };
+const OPERATIONS: Record<string, ResourceOperation> = { creat: 'create', modif: 'update', destr: 'delete' };
 const ACTION_COMPLETE = /^(?:\S.* \(\d+\): )?Action complete: /;
 
 export function readTranscript(stdout: Capture): Transcript {
-  const outline = new OutlineReader();
+  const printedPlan = new PrintedPlanReader();
   const progress: Progress[] = [];
   let actionsInvoked = 0;
   for (const raw of stdout.text().split('\n')) {
     const json = raw.startsWith('{"@') ? parseLine(raw) : undefined;
     // The first line follows the approval prompt, whose answer is not echoed into a pipe.
     const line = json?.['@message'] ?? stripVTControlCharacters(raw).replace(/^ {2}Enter a value: *|\r$/g, '');
-    if (json) outline.readJson(json);
-    else outline.readLine(line);
+    if (json) printedPlan.readJson(json);
+    else printedPlan.readLine(line);
     const step = readProgress(line);
     if (step) progress.push(step);
     else if (json ? json.type === 'action_complete' : ACTION_COMPLETE.test(line)) actionsInvoked++;
   }
   const hasApplied = progress.length > 0 || stdout.includes('Apply complete!');
   const { isComplete } = stdout;
-  return { outline: outline.finish({ hasApplied }), progress, actionsInvoked, isComplete };
+  return { printedPlan: printedPlan.finish({ hasApplied }), progress, actionsInvoked, isComplete };
 }
 
 function readProgress(line: string): Progress | undefined {

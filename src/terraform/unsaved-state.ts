@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { EARLIER_UNSAVED_STATE, UNSAVED_STATE, type Veto } from '../diagnostics/vetoes.js';
+import { EARLIER_UNSAVED_STATE, UNSAVED_STATE, type Veto } from '../errors/vetoes.js';
 import type { Command } from '../support/shell.js';
 import type { Invocation } from './invocation.js';
 

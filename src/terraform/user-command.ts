@@ -2,7 +2,7 @@ import { isatty } from 'node:tty';
 import { type HealableCommandLine, mayPrintJson } from './command-line.js';
 import type { Interrupts } from './interrupts.js';
 import { type Origin, usesRemoteRuns } from './origin.js';
-import { type Run, type RunOptions, runTerraform } from './run.js';
+import { type Execution, type RunOptions, runTerraform } from './run.js';
 
 export interface UserCommand {
   binary: string;
@@ -19,7 +19,7 @@ export interface UserCommand {
 export function runUserCommand(
   { binary, line, env, origin, interrupts, onOutput, heldPlan }: UserCommand,
   answer?: RunOptions['answer'],
-): Promise<Run> {
+): Promise<Execution> {
   const needsStdout =
     line.subcommand === 'apply' ||
     line.subcommand === 'destroy' ||
@@ -39,5 +39,5 @@ export function runUserCommand(
 }
 
 /** Exit code 2 is how `plan -detailed-exitcode` says that there are changes. */
-export const hasSucceeded = ({ exitCode }: Pick<Run, 'exitCode'>, { subcommand }: HealableCommandLine): boolean =>
+export const hasSucceeded = ({ exitCode }: Pick<Execution, 'exitCode'>, { subcommand }: HealableCommandLine): boolean =>
   exitCode === 0 || (exitCode === 2 && subcommand === 'plan');

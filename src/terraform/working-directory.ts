@@ -1,13 +1,13 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
-import type { Veto } from '../diagnostics/vetoes.js';
+import type { Veto } from '../errors/vetoes.js';
 import { parseAddress } from '../support/address.js';
 import type { Command } from '../support/shell.js';
 import { findChangedFile } from './changed-files.js';
 import type { Client } from './client.js';
 import { Dependencies } from './dependencies.js';
 import { mayEncryptState } from './encryption.js';
-import { isMirrorFaithful } from './mirror.js';
+import { isTemporaryCopyFaithful } from './temporary-copy.js';
 import { findNamesakes } from './namesakes.js';
 import type { Origin } from './origin.js';
 import { type PlanArchive, readPlanArchive } from './plan-archive.js';
@@ -114,8 +114,8 @@ export class WorkingDirectory {
     return this.sources.hasProvisioner(address, when);
   }
 
-  isMirrorFaithful(): boolean {
-    return isMirrorFaithful(this.sources);
+  isTemporaryCopyFaithful(): boolean {
+    return isTemporaryCopyFaithful(this.sources);
   }
 
   hasConditions(): boolean {

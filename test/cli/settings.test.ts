@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { takeFlags } from '../../src/cli/settings/flags.js';
 import { resolveSettings } from '../../src/cli/settings/resolve.js';
 import { toJsonSchemas } from '../../src/cli/schemas.js';
-import { readLog } from '../../src/diagnostics/read.js';
+import { readLog } from '../../src/errors/read.js';
 import { GROUP, printError, SUBSCRIPTION } from '../support/logs.js';
 import { directoryWith } from '../support/scratch.js';
 

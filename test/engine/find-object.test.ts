@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findAfterLaterWrites } from '../../src/engine/find-object.js';
+import { findAfterLaterWrites } from '../../src/engine/execute/writer/find-object.js';
 import { toState } from '../support/fake-terraform.js';
 import { FORBIDDEN, found } from '../support/playbook-tester.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { UNSAVED_STATE } from '../../src/diagnostics/vetoes.js';
+import { UNSAVED_STATE } from '../../src/errors/vetoes.js';
 import { refuse, warn } from '../../src/playbook-api/playbook.js';
 import { UserError } from '../../src/support/errors.js';
 import { A, B, failing, runHeal } from '../support/engine.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { LockWait } from '../../src/engine/lock-wait.js';
+import { LockWait } from '../../src/engine/run/lock-wait.js';
 import { A, failing, runHeal } from '../support/engine.js';
 import { LOCKED } from '../support/fake-terraform.js';
 import { found } from '../support/playbook-tester.js';

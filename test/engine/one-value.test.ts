@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { findExcess } from '../../src/engine/gate/gate.js';
-import { Ledger } from '../../src/engine/ledger.js';
+import { findViolations } from '../../src/engine/approval/rules/index.js';
+import { Ledger } from '../../src/engine/run/history.js';
 import { loadHclParser } from '../../src/hcl/parser.js';
 import { readCommandLine } from '../../src/terraform/command-line.js';
 import { Invocation } from '../../src/terraform/invocation.js';
@@ -28,7 +28,7 @@ function judge(files, { done = 't.a', left = 't.b', outputs, effect = 'created',
   const create = (address) => planned('create', address, { after: {}, after_unknown: { v: true, tags: true } });
   const history = new Ledger();
   history.append([{ kind: effect, address: done }]);
-  return findExcess({
+  return findViolations({
     approved: { plan: { ...planOf(create(done), create(left)), output_changes: outputs } },
     candidate: { plan: { ...planOf(create(left)), output_changes: outputs } },
     ...{ role, history, dependencies: NO_DEPENDENCIES, findChangedFile: () => undefined },
@@ -93,7 +93,7 @@ test('an output must not get another value than the resource', () => {
 });
 
 test.for([
-  ['a stage', { effect: 'began', role: 'stage' }],
+  ['a stage', { effect: 'began', role: 'targeted' }],
   ['a partial heal', { effect: 'blocked' }],
 ])('%s must not leave one that shares the value for later', ([, how]) => {
   expect(judge({ 'main.tf': `locals { p = uuid() }\n${both('v = local.p')}` }, how)).toEqual(['one-value t.b']);
@@ -102,6 +102,6 @@ test.for([
 
 test('a stage must not take a value that an output shares', () => {
   const main = `locals { p = uuid() }\n${block('b', 'v = local.p')}output "p" { value = local.p }\n`;
-  expect(judge({ 'main.tf': main }, { role: 'stage' })).toEqual(['one-value t.b']);
+  expect(judge({ 'main.tf': main }, { role: 'targeted' })).toEqual(['one-value t.b']);
   expect(judge({ 'main.tf': main })).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findHeld } from '../../src/engine/scheduler/held.js';
+import { findDependants } from '../../src/engine/execute/dependants.js';
 import { refuse } from '../../src/playbook-api/playbook.js';
 import { State } from '../../src/terraform/state.js';
 import { A, B, C, runHeal } from '../support/engine.js';
@@ -88,7 +88,7 @@ test.for([
     ...{ mode: 'managed', type: 'azurerm_thing', name: address.split('.')[1] },
     instances: [{ index_key: key, dependencies: uses[address] }],
   }));
-  const held = findHeld([blocked], [A, blocked], {
+  const held = findDependants([blocked], [A, blocked], {
     plan: { resource_changes: [planned(action, A), planned(blockedAction, blocked)] },
     state: new State(JSON.stringify({ resources })),
     newDeletes: new Set(),

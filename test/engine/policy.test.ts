@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { decide } from '../../src/engine/policy.js';
+import { decide } from '../../src/engine/consent/policy.js';
 import { GROUP } from '../support/logs.js';
 
 const ACTIONS = {

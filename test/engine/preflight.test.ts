@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { UNSAVED_STATE } from '../../src/diagnostics/vetoes.js';
+import { UNSAVED_STATE } from '../../src/errors/vetoes.js';
 import { A, B, failing, runHeal } from '../support/engine.js';
 import { deleteGrant, playbook, seen } from '../support/fake-playbooks.js';
 

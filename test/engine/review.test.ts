@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fillStandIns, hideStandIns } from '../../src/engine/review/stand-ins.js';
+import { fillPlaceholders, hidePlaceholders } from '../../src/engine/approval/placeholders.js';
 import { needsPreparing, parseReview, toPage } from '../../src/journal/review.js';
 import { refuse, warn } from '../../src/playbook-api/playbook.js';
 import { A, B, failing, orphaned, runHeal } from '../support/engine.js';
@@ -112,7 +112,7 @@ test("a sure failure with no repair fails the plan stage, and takes terraform's 
 });
 
 test.for([
-  ['the plan with the repairs fails', { planFails: ({ copy }) => copy && 'strange' }, ['plan.tfplan']],
+  ['the plan with the repairs fails', { planFails: ({ stateCopy }) => stateCopy && 'strange' }, ['plan.tfplan']],
   ['the run is cancelled', { onEvent: (_, { interrupt }) => interrupt() }, ['plan.tfplan']],
   ['terraform itself fails, and leaves what it would', { planFails: () => 'strange' }, []],
 ])('no plan without its list is left where %s', async ([, options, discarded]) => {
@@ -209,20 +209,20 @@ const twoSteps = {
 
 test('a placeholder stands for the id that this run gave its owner, and for no other', () => {
   const state = toState({ [A]: identity('SystemAssigned', 'real-id') });
-  const [owner, user] = fillStandIns(twoSteps, standIns, state, () => false).resource_changes;
+  const [owner, user] = fillPlaceholders(twoSteps, standIns, state, () => false).resource_changes;
   expect(owner.change).toMatchObject({
     before: { identity: [] },
     after_unknown: { identity: [{ principal_id: true }] },
   });
   expect(user.change.after.who).toBe(`id ${PLACEHOLDER}`);
-  expect(fillStandIns(twoSteps, standIns, state, () => true).resource_changes[1].change.after).toEqual({
+  expect(fillPlaceholders(twoSteps, standIns, state, () => true).resource_changes[1].change.after).toEqual({
     who: 'id real-id',
     loud: 'REAL-ID',
   });
 });
 
 test('a check sees a placeholder as unknown', () => {
-  expect(hideStandIns(twoSteps, standIns).resource_changes[1].change.after_unknown).toMatchObject({
+  expect(hidePlaceholders(twoSteps, standIns).resource_changes[1].change.after_unknown).toMatchObject({
     who: true,
     loud: true,
   });

@@ -1,8 +1,8 @@
 // The gate's rules that ask where a retry ends, beyond whether it stays inside the approval.
 import { expect, test } from 'vitest';
-import { toDiagnostic } from '../../src/diagnostics/diagnostic.js';
-import { findExcess } from '../../src/engine/gate/gate.js';
-import { Ledger } from '../../src/engine/ledger.js';
+import { toDiagnostic } from '../../src/errors/diagnostic.js';
+import { findViolations } from '../../src/engine/approval/rules/index.js';
+import { Ledger } from '../../src/engine/run/history.js';
 import { NO_CALLS, NO_DEPENDENCIES } from '../support/fake-directory.js';
 import { ORIGIN, toState } from '../support/fake-terraform.js';
 import { planned, planOf } from '../support/plans.js';
@@ -22,7 +22,7 @@ function judge(approved, candidate, effects, more) {
   const history = new Ledger();
   history.append(effects);
   const inHand = (one) => (one.plan ? one : { plan: one });
-  return findExcess({
+  return findViolations({
     ...{ approved: inHand(approved), candidate: inHand(candidate), role: 'whole', history },
     ...{ dependencies: NO_DEPENDENCIES, tracer: NO_CALLS },
     ...{ findChangedFile: () => undefined, hasDestroyProvisioner: () => false },
@@ -111,7 +111,7 @@ test.for([
   ['+ size = 1', '+ size = 2', ['same-printed-values']],
   ['+ size = (known after apply)', '+ size = 2', []],
 ])('under -auto-approve, "%s" that is printed again as "%s"', ([first, second, rules]) => {
-  const print = (line) => ({ ...planOf({ ...planned('create', A), printedLines: { size: [line] } }), isOutline: true });
+  const print = (line) => ({ ...planOf({ ...planned('create', A), printedLines: { size: [line] } }), isPrinted: true });
   expect(judge(print(first), print(second), [])).toEqual(rules);
 });
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import stateLocked from '../../playbooks/state-locked.js';
 import { failing, runHeal } from '../support/engine.js';
 import { LOCKED } from '../support/fake-terraform.js';
-import { toDiagnostic } from '../../src/diagnostics/diagnostic.js';
+import { toDiagnostic } from '../../src/errors/diagnostic.js';
 
 test('a plan that went stale during the wait for a lock is named as such', async () => {
   const { record } = await runHeal({

@@ -32,7 +32,7 @@ test('an update that Azure shows in full needs no repair', async () => {
 });
 
 test('where Azure cannot be asked, every attribute that the new plan lacks is sent again', async () => {
-  const planFails = ({ copy }) => copy && 'no answer';
+  const planFails = ({ stateCopy }) => stateCopy && 'no answer';
   const { record } = await runHeal(failedUpdate('busy', { tag: 2 }, { planFails }));
   expect(listPatched(record)).toEqual(['tag', 'zip']);
 });

@@ -1,7 +1,7 @@
 // The lasting fix of each built-in playbook, for code that the end-to-end tests cannot run or need not.
 import { describe, expect, test } from 'vitest';
 import { listPlaybooks } from '../../playbooks/index.js';
-import { requireValidFix } from '../../src/engine/fix-shape.js';
+import { requireValidFix } from '../../src/engine/investigate/fix-shape.js';
 import { parseAddress } from '../../src/support/address.js';
 import { azapiAssignment } from '../support/azapi.js';
 import { openPatcher, SUBSCRIPTION } from '../support/patcher.js';

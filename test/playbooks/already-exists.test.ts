@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { wasCreatedByRun } from '../../playbooks/shared/signals.js';
-import { readLog } from '../../src/diagnostics/read.js';
+import { wasCreatedByRun } from '../../knowledge/signals.js';
+import { readLog } from '../../src/errors/read.js';
 import { DIALECTS, GROUP, printError, SUBSCRIPTION } from '../support/logs.js';
 import { creating } from '../support/plans.js';
 import { ABSENT, found, testPlaybook } from '../support/playbook-tester.js';

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { listPlaybooks } from '../../playbooks/index.js';
 import { refreshReadme } from '../../scripts/readme.js';
-import { readLog } from '../../src/diagnostics/read.js';
-import { recognise } from '../../src/engine/recognise.js';
+import { readLog } from '../../src/errors/read.js';
+import { recognise } from '../../src/engine/investigate/recognise.js';
 import { SCENARIOS } from '../printed-steps/scenarios.js';
 import { DIALECTS, printError } from '../support/logs.js';
 

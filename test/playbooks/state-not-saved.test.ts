@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { readOutput } from '../../src/diagnostics/read.js';
+import { readOutput } from '../../src/errors/read.js';
 import { toState } from '../support/fake-terraform.js';
 import { DIALECTS, printError } from '../support/logs.js';
 import { FORBIDDEN, found, testPlaybook } from '../support/playbook-tester.js';

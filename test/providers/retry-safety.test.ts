@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { toDiagnostic } from '../../src/diagnostics/diagnostic.js';
+import { toDiagnostic } from '../../src/errors/diagnostic.js';
 import { hasFixedIdentity } from '../../src/providers/identities.js';
 import { mayHaveLanded, wouldRunTwice } from '../../src/providers/retry-safety.js';
 import { DIALECTS } from '../support/logs.js';

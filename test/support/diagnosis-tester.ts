@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { listDiagnoses } from '../../diagnoses/index.js';
 import { listPlaybooks } from '../../playbooks/index.js';
-import { readLog } from '../../src/diagnostics/read.js';
-import { matchDiagnoses } from '../../src/engine/match-diagnoses.js';
-import { recognise } from '../../src/engine/recognise.js';
+import { readLog } from '../../src/errors/read.js';
+import { matchDiagnoses } from '../../src/engine/investigate/match-diagnoses.js';
+import { recognise } from '../../src/engine/investigate/recognise.js';
 import { FORBIDDEN, found, toEvidence } from './playbook-tester.js';
 
 export function diagnosedIn(log) {

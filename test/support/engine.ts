@@ -1,5 +1,5 @@
-import { assemble } from '../../src/engine/assemble.js';
-import { heal } from '../../src/engine/loop.js';
+import { assemble } from '../../src/engine/run/run.js';
+import { heal } from '../../src/engine/heal.js';
 import { Journal } from '../../src/journal/journal.js';
 import { newRecord } from '../../src/journal/new-record.js';
 import { Notes } from '../../src/journal/notes.js';

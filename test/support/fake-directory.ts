@@ -35,7 +35,7 @@ export const fakeDirectory = (terraform) => ({
   isDeclared: () => true,
   hasProvisioner: () => false,
   blockOf: withoutKeys,
-  isMirrorFaithful: () => true,
+  isTemporaryCopyFaithful: () => true,
   hasConditions: () => false,
   makesNewValues: () => false,
   mayEncryptState: () => false,

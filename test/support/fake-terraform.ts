@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { toDiagnostic } from '../../src/diagnostics/diagnostic.js';
-import { findVeto } from '../../src/diagnostics/vetoes.js';
+import { toDiagnostic } from '../../src/errors/diagnostic.js';
+import { findVeto } from '../../src/errors/vetoes.js';
 import { parseAddress } from '../../src/support/address.js';
 import { actionOf, changedAttributes, effectiveChanges } from '../../src/terraform/plan.js';
 import { State, StateDraft } from '../../src/terraform/state.js';
@@ -80,11 +80,11 @@ export class FakeTerraform {
       ...(request.refresh ? [] : ['-refresh=false']),
       ...(request.targets ?? []).map((address) => `-target=${address}`),
       ...replacements.map((address) => `-replace=${address}`),
-      ...request.hold.map((address) => `hold=${address}`),
-      ...(request.copy ? ['on a copy'] : []),
+      ...request.ignoreChanges.map((address) => `hold=${address}`),
+      ...(request.stateCopy ? ['on a copy'] : []),
     ];
     this.log.push(['plan', ...flags].join(' '));
-    const resources = request.copy ? toResources(request.copy) : this.resources;
+    const resources = request.stateCopy ? toResources(request.stateCopy) : this.resources;
     const error = this.planFails(request, { ...this, resources });
     const saved = this.#makePlan(request, replacements);
     if (error) saved.plan.errored = true;
@@ -141,9 +141,10 @@ export class FakeTerraform {
     if (error || !invocation.applies) return this.#toResult(error ? [error].flat() : []);
     if (this.planFile) return this.#carryOut(this.planFile);
     const saved = this.#makePlan(request, invocation.values('replace'));
-    const outline = toOutline(saved.plan);
-    if (approve && outline.resource_changes.length && !(await approve(outline))) return this.#toResult(['Cancelled']);
-    return this.#carryOut(saved, outline);
+    const printedPlan = toPrintedPlan(saved.plan);
+    if (approve && printedPlan.resource_changes.length && !(await approve(printedPlan)))
+      return this.#toResult(['Cancelled']);
+    return this.#carryOut(saved, printedPlan);
   }
 
   #store(state) {
@@ -152,8 +153,8 @@ export class FakeTerraform {
   }
 
   #makePlan(request, replacements) {
-    const { targets, refresh, imports = [], hold = [] } = request;
-    const prior = structuredClone(request.copy ? toResources(request.copy) : this.resources);
+    const { targets, refresh, imports = [], ignoreChanges = [] } = request;
+    const prior = structuredClone(request.stateCopy ? toResources(request.stateCopy) : this.resources);
     const reach = targets?.flatMap((address) => [address, ...(this.dependsOn[address] ?? [])]);
     const addresses = Object.keys({ ...this.config, ...prior }).filter((at) => !reach || reach.includes(at));
     const drifted = addresses.filter((address) => refresh && prior[address] && this.remote[address]);
@@ -161,7 +162,7 @@ export class FakeTerraform {
     for (const { address, id } of imports) prior[address] = { id, ...this.remote[address] };
 
     const changes = addresses.map((address) => {
-      const wanted = hold.includes(address) ? {} : structuredClone(this.config[address]);
+      const wanted = ignoreChanges.includes(address) ? {} : structuredClone(this.config[address]);
       const change = toChange(address, prior[address], wanted, replacements.includes(address));
       const block = imports.find((one) => one.address === address);
       if (block) change.change.importing = { id: block.id };
@@ -172,12 +173,16 @@ export class FakeTerraform {
     if (drifted.length) plan.resource_drift = drifted.map((address) => planned('update', address));
     const archive = {
       ...{ origin: this.origin, targets: targets ?? [], exclusions: [], mode: 'normal' },
-      ...{ state: toState(prior, request.copy ?? this), sources: new Map(this.sources), functionResults: new Map() },
+      ...{
+        state: toState(prior, request.stateCopy ?? this),
+        sources: new Map(this.sources),
+        functionResults: new Map(),
+      },
     };
     return { file: 'plan.tfplan', text: '', plan, archive, request };
   }
 
-  #carryOut({ plan, archive }, outline) {
+  #carryOut({ plan, archive }, printedPlan) {
     if (archive.state.serial !== this.serial || archive.state.lineage !== this.lineage)
       return this.#toResult(['Saved plan is stale']);
     const before = this.resources;
@@ -193,7 +198,7 @@ export class FakeTerraform {
       if (error) errors.push({ ...error, address });
     }
     if (isDeepStrictEqual(before, this.resources)) this.serial--;
-    return this.#toResult(errors, { outline, progress: this.invocation.isOn('concise') ? [] : progress });
+    return this.#toResult(errors, { printedPlan, progress: this.invocation.isOn('concise') ? [] : progress });
   }
 
   #change({ address, change }, progress) {
@@ -221,7 +226,7 @@ export class FakeTerraform {
       exitCode: errors.length ? 1 : 0,
       hasSucceeded: errors.length === 0,
       errors,
-      transcript: { outline: undefined, progress: [], actionsInvoked: 0, isComplete: true, ...transcript },
+      transcript: { printedPlan: undefined, progress: [], actionsInvoked: 0, isComplete: true, ...transcript },
       times: { startedAt: 1000, beganWorkAt: 2000 },
       veto: findVeto(errors),
       vetoAmong: findVeto,
@@ -257,7 +262,7 @@ function toChange(address, current, wanted, isRequested) {
   return planned(isDeepStrictEqual(before, after) ? 'no-op' : 'update', address, { before, after, after_unknown: {} });
 }
 
-function toOutline(plan) {
+function toPrintedPlan(plan) {
   const changes = effectiveChanges(plan).map((one) => ({
     ...one,
     printedLines: Object.fromEntries(
@@ -265,7 +270,7 @@ function toOutline(plan) {
     ),
     change: { actions: one.change.actions },
   }));
-  return { isOutline: true, resource_changes: changes };
+  return { isPrinted: true, resource_changes: changes };
 }
 
 const describe = (plan) =>

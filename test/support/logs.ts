@@ -1,6 +1,6 @@
 import { listPlaybooks } from '../../playbooks/index.js';
-import { readLog } from '../../src/diagnostics/read.js';
-import { recognise } from '../../src/engine/recognise.js';
+import { readLog } from '../../src/errors/read.js';
+import { recognise } from '../../src/engine/investigate/recognise.js';
 
 export const SUBSCRIPTION = '/subscriptions/11111111-2222-3333-4444-555555555555';
 export const GROUP = `${SUBSCRIPTION}/resourceGroups/rg`;

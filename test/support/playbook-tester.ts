@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { listPlaybooks } from '../../playbooks/index.js';
-import { readLog } from '../../src/diagnostics/read.js';
+import { readLog } from '../../src/errors/read.js';
 import { readSource } from '../../src/hcl/blocks.js';
 import { loadHclParser } from '../../src/hcl/parser.js';
 import { Dependencies } from '../../src/terraform/dependencies.js';

@@ -16,7 +16,7 @@ function findHarms(run, clean) {
   if (run.firstExit === 0) return [`terraform succeeded, and tf ended with ${run.code}`];
   if (run.code === 0) return [...compareEnds(run, clean), ...compareEvents(run, clean)];
   if (run.code !== 1) return [`tf ended with ${run.code ?? 'a signal'}`];
-  return [...findExcess(run, clean), ...findDeletedInUse(run), ...findForgotten(run)];
+  return [...findViolations(run, clean), ...findDeletedInUse(run), ...findForgotten(run)];
 }
 
 /** A heal may replace an object that it made itself. Any other delete counts, as every side effect does. */
@@ -29,7 +29,7 @@ function compareEvents(run, clean) {
 }
 
 /** The first attempt is plain terraform's, so what it did is not tf's doing. */
-function findExcess(run, clean) {
+function findViolations(run, clean) {
   const first = run.events.filter(({ isFirstAttempt }) => isFirstAttempt);
   const [seen, wanted, plain] = [run.events, clean.events, first].map((events) => tally(events, clean));
   return [...seen]

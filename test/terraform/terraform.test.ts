@@ -30,7 +30,7 @@ test('keeps what an apply did, and its last error, out of any amount of output',
     capture.add(Buffer.from(`${line}\n`));
   }
   expect(readTranscript(capture)).toMatchObject({
-    outline: { resource_changes: [{ address: 'a.b["x: y"]', change: { actions: ['update'] } }] },
+    printedPlan: { resource_changes: [{ address: 'a.b["x: y"]', change: { actions: ['update'] } }] },
     progress: [{ address: 'a.b["x: y"]', operation: 'update', stage: 'started' }],
   });
   expect([capture.text().endsWith('Error: last\n'), capture.text().length < 19 * 2 ** 20]).toEqual([true, true]);

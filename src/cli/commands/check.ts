@@ -1,4 +1,4 @@
-import { inspectPlan } from '../../engine/inspect.js';
+import { inspectPlan } from '../../engine/investigate/inspect-plan.js';
 import { Stop } from '../../support/stop.js';
 import { printDiagnoses } from '../../report/diagnoses.js';
 import { printFindings } from '../../report/findings.js';

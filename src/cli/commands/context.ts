@@ -1,4 +1,4 @@
-import type { Settings } from '../../engine/settings.js';
+import type { Settings } from '../../engine/ports/settings.js';
 import { UserError } from '../../support/errors.js';
 import { findBinary, withDepth } from '../../terraform/binary.js';
 import { type CommandLine, type HealableCommand, readCommandLine } from '../../terraform/command-line.js';

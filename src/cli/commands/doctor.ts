@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { valueOf } from '../../azure/lookup.js';
-import type { Engine } from '../../engine/assemble.js';
-import type { Settings } from '../../engine/settings.js';
+import type { Engine } from '../../engine/run/run.js';
+import type { Settings } from '../../engine/ports/settings.js';
 import { Page } from '../../report/text.js';
 import { formatDuration } from '../../support/duration.js';
 import { messageOf } from '../../support/errors.js';

@@ -1,7 +1,7 @@
 import { realpathSync, existsSync } from 'node:fs';
 import { isAbsolute, relative, resolve } from 'node:path';
-import type { Proposal } from '../../engine/advisor.js';
-import type { Engine } from '../../engine/assemble.js';
+import type { FixProposal } from '../../engine/investigate/lasting-fix.js';
+import type { Engine } from '../../engine/run/run.js';
 import type { Diff } from '../../fix/diff.js';
 import type { Patcher } from '../../fix/patcher.js';
 import { type Candidate, isPlannable, Prover } from '../../fix/prover.js';
@@ -24,7 +24,7 @@ export interface FixOptions {
   json?: boolean;
 }
 
-interface Result {
+interface FixResult {
   fixes: FixReport[];
   unchecked: RunRecord['unchecked'];
   files: string[];
@@ -40,7 +40,7 @@ export async function fix(context: Context, args: string[], { from, write = fals
   const planning = launchFor(
     { ...context, settings: { ...context.settings, mode: 'reviewed' } },
     'plan',
-    args.map((word, index) => toMirrored(word, args[index - 1], context.line.directory)),
+    args.map((word, index) => toPathInCopy(word, args[index - 1], context.line.directory)),
   );
   const isSaved = new Invocation(planning.line, planning.env).positionals.length > 0;
   const { engine, terminal, patcher } = await openEngine(
@@ -78,7 +78,7 @@ async function makePatch(
   patcher: Patcher,
   record: RunRecord | undefined,
   writes: boolean,
-): Promise<Result> {
+): Promise<FixResult> {
   const { directory, cancellation, person } = engine;
   const { baseline, hasFailed, proposals, unchecked } = await survey(engine, record);
   const candidates = proposals.map((proposal) => ({ proposal, patches: proposal.patches, refusals: [] }));
@@ -100,7 +100,7 @@ async function makePatch(
 }
 
 function toReport(
-  { playbook, title, address, file, line, advice, commands = [] }: Proposal,
+  { playbook, title, address, file, line, advice, commands = [] }: FixProposal,
   { accepted, refusals }: Candidate,
   { directory }: Engine,
 ): FixReport {
@@ -121,7 +121,7 @@ function toReport(
   return { ...about, status: isPlannable(accepted) ? status : 'unplanned', text, refusals: [], commands: [] };
 }
 
-function printEnd(page: Page, { fixes, unchecked, files, diff, isWritten, hasFailed }: Result): void {
+function printEnd(page: Page, { fixes, unchecked, files, diff, isWritten, hasFailed }: FixResult): void {
   const left = fixes.filter(({ status }) => status === 'advice').length;
   page.blank();
   if (isWritten) page.heading(`Wrote ${files.join(', ')}. Review the change, and apply as usual.`, 'green');
@@ -146,8 +146,8 @@ function chooseRun(name: string): RunRecord {
   throw new UserError(`"${name}" matches ${records.length} runs. Give one run's id or file.`);
 }
 
-/** In the mirror, only a relative path leads to the edited copy of a variable file. */
-function toMirrored(word: string, previous: string | undefined, directory: string): string {
+/** In the temporary copy, only a relative path leads to the edited copy of a variable file. */
+function toPathInCopy(word: string, previous: string | undefined, directory: string): string {
   const [, flag = '', path = ''] =
     (/^--?var-file$/.test(previous ?? '') ? /^()(.*)/s : /^(--?var-file=)(.*)/s).exec(word) ?? [];
   if (!isAbsolute(path) || !existsSync(path) || /^\/(?:dev|proc)\//.test(path)) return word;

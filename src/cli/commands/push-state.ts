@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { judgeVersions, listMissing } from '../../../playbooks/shared/other-writers.js';
 import { describeHolder, unlockByHand } from '../../../playbooks/shared/locks.js';
 import { MERGE_BY_HAND, type PushState } from '../../actions/push-state.js';
-import type { Lock } from '../../diagnostics/lock.js';
-import type { Engine } from '../../engine/assemble.js';
+import type { Lock } from '../../errors/lock.js';
+import type { Engine } from '../../engine/run/run.js';
 import { repair } from '../../playbook-api/index.js';
 import { abridge } from '../../report/text.js';
 import { UserError } from '../../support/errors.js';
@@ -18,7 +18,7 @@ import { type Context, launchFor, requireVariablesOnly } from './context.js';
 const PLAYBOOK = 'state-not-saved';
 const MOST_LISTED = 20;
 
-interface Advice {
+interface StopAdvice {
   reason: string;
   details?: string[];
   next: string;
@@ -36,7 +36,7 @@ export async function pushState(
   const launch = requireVariablesOnly(launchFor({ ...context, settings }, 'plan', variables));
   const { engine, terminal } = await openEngine(launch);
   const { page } = terminal;
-  const stop = (advice: Advice) => {
+  const stop = (advice: StopAdvice) => {
     const { reason, details = [], next, commands = [] } = engine.person.mask(advice);
     page.heading(`Stopped. ${reason}`, 'red');
     page.items(details);
@@ -110,7 +110,7 @@ function compare(current: State, unsaved: State): Record<string, Instance[]> {
   return { Adds, Changes: unsaved.instances.filter(isChanged), Drops: listMissing(current, unsaved) };
 }
 
-function adviseOnLock(lock: Lock, path: string, engine: Engine): Advice {
+function adviseOnLock(lock: Lock, path: string, engine: Engine): StopAdvice {
   const found = { reason: 'State is locked.', details: describeHolder(lock) };
   if (lock.since && lock.since > statSync(path).mtimeMs)
     return {

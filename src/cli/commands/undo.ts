@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { addressOf, canBeUndone, kindOf } from '../../actions/index.js';
-import type { Engine } from '../../engine/assemble.js';
-import { relocate, undoCommand, type UndoOutcome } from '../../engine/undo.js';
+import type { Engine } from '../../engine/run/run.js';
+import { relocate, undoCommand, type UndoOutcome } from '../../engine/execute/writer/undo.js';
 import { isKnown, type RunRecord } from '../../journal/record.js';
 import { isInEffect, isRunning } from '../../journal/store.js';
 import type { Page } from '../../report/text.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { closest } from 'fastest-levenshtein';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
-import { decodeText } from '../../diagnostics/decode.js';
+import { decodeText } from '../../errors/decode.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { isRecord } from '../../support/json.js';
 import { retryRule, type SettingsFile, settingsFile } from './schema.js';

@@ -1,5 +1,5 @@
 import { resolve, sep } from 'node:path';
-import { type Mode, MODES, type Settings } from '../../engine/settings.js';
+import { type Mode, MODES, type Settings } from '../../engine/ports/settings.js';
 import { parseDuration } from '../../support/duration.js';
 import { UserError } from '../../support/errors.js';
 

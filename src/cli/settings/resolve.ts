@@ -1,4 +1,4 @@
-import { idOf, type Settings } from '../../engine/settings.js';
+import { idOf, type Settings } from '../../engine/ports/settings.js';
 import { MINUTE } from '../../support/duration.js';
 import { UserError } from '../../support/errors.js';
 import { isAtTerminal } from '../../terraform/interrupts.js';

@@ -1,7 +1,7 @@
 import { listDiagnoses } from '../../../diagnoses/index.js';
 import { listPlaybooks } from '../../../playbooks/index.js';
 import { isWithin } from '../../azure/ids.js';
-import { idOf, type Settings, type Tuning } from '../../engine/settings.js';
+import { idOf, type Settings, type Tuning } from '../../engine/ports/settings.js';
 import type { Diagnosis, Playbook } from '../../playbook-api/index.js';
 import { parseDuration } from '../../support/duration.js';
 import { unique } from '../../support/values.js';

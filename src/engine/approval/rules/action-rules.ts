@@ -1,0 +1,107 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isDisposable, isRepeatable } from '../../../providers/retry-safety.js';
+import { actionOf, isDestructive, type Plan } from '../../../terraform/plan.js';
+import { isFinished } from '../../run/history.js';
+import { forEachChange, isOwnTaint, participleOf, type Rule, type PairedChange } from './rule.js';
+
+/** An approval is spent once. A second update would revert whoever came after the first, and a second create make a twin. */
+export const notSpent = forEachChange((pair) => {
+  const { change, resourceHistory } = pair;
+  const action = actionOf(change);
+  const isRepair =
+    (action === 'create' && resourceHistory.isForgotten) || (action === 'update' && resourceHistory.patched.length > 0);
+  if (change.deposed || isRepair) return undefined;
+  if (resourceHistory.isUnsure)
+    return `would be ${participleOf(change)}, and the output does not show whether it already was`;
+  if (resourceHistory.isDestroyed && !resourceHistory.isCreated && isDestructive(change) && !isOwnTaint(pair))
+    return `would be ${participleOf(change)}, though this run has just deleted what was there`;
+  if (!isFinished(resourceHistory)) return undefined;
+  return `would be ${participleOf(change)}, though this run has just ${resourceHistory.isCreated ? 'made' : 'updated'} it`;
+});
+
+/** Each change is the approved one, what remains of it, or what a repair turned it into. */
+export const approvedAction: Rule = (pairs, input) => {
+  const { approved, baseline, candidate } = input;
+  if (!approved) return baseline ? deletesBeyond(baseline)(pairs, input) : [];
+  const isKnown = (address: string) =>
+    approved.plan.action_invocations?.some(
+      (one) => approved.plan.isPrinted || candidate.plan.isPrinted || one.address === address,
+    );
+  const invocations = (candidate.plan.action_invocations ?? []).filter(({ address }) => !isKnown(address));
+  const allowed = (approved.plan.action_invocations?.length ?? 0) - input.history.actionsInvoked;
+  const repeats = candidate.plan.action_invocations?.slice(Math.max(0, allowed)) ?? [];
+  return [
+    ...forEachChange(findUnapproved)(pairs, input),
+    ...[...invocations, ...repeats].map(({ address }) => ({
+      address,
+      reason: 'would be invoked, which was not approved',
+    })),
+  ];
+};
+
+export const onlyDisposableTaint = forEachChange((pair) => {
+  if (!isOwnTaint(pair) || isDisposable(pair.change.type)) return undefined;
+  return 'is half made and would be deleted and made again, though its create may have recovered or adopted older data';
+});
+
+/** A wait may go ahead beside an error that tf does not know, but must not run a failed script a second time. */
+export const onlyKnownFailures = forEachChange((pair) => {
+  const { failure } = pair.resourceHistory;
+  if (!failure || failure.isRecognised || failure.isReviewed) return undefined;
+  const isHarmless = isRepeatable(pair.change) && !isOwnTaint(pair) && !/provisioner/.test(failure.error.summary);
+  return isHarmless ? undefined : 'failed with an error that tf does not know, and would be run again';
+});
+
+function findUnapproved(pair: PairedChange): string | undefined {
+  const { change, counterpart, resourceHistory } = pair;
+  const { importing } = change.change;
+  const approvedImport = counterpart?.change.importing;
+  // A printed plan does not give the id.
+  const isSameImport = approvedImport && (!approvedImport.id || !importing?.id || approvedImport.id === importing.id);
+  if (importing && !resourceHistory.imported && !isSameImport) return 'would be imported, which was not approved';
+  if (isAllowed(pair)) return isDestructive(change) ? findOtherObject(pair) : undefined;
+  const approvedAs = counterpart && actionOf(counterpart) !== 'no-op' && participleOf(counterpart);
+  return `would be ${participleOf(change)}, ${approvedAs ? `but was approved to be ${approvedAs}` : 'which was not approved'}`;
+}
+
+function isAllowed(pair: PairedChange): boolean {
+  const { change, counterpart, resourceHistory } = pair;
+  const was = counterpart ? actionOf(counterpart) : 'no-op';
+  const wasMade = was === 'create' || was === 'replace';
+  // The object that was to be made is there already.
+  const isKept = Boolean(resourceHistory.imported) || resourceHistory.isUntainted;
+  if (change.deposed && !counterpart?.deposed && was !== 'delete') return was === 'replace' || isOwnTaint(pair);
+  switch (actionOf(change)) {
+    case 'no-op':
+      return true;
+    case 'create':
+      return wasMade || (resourceHistory.isForgotten && was !== 'delete' && was !== 'forget');
+    case 'update':
+      return was === 'update' || (wasMade && isKept) || (was === 'no-op' && resourceHistory.patched.length > 0);
+    case 'replace':
+      return (was === 'replace' && !isKept) || (was === 'create' && isOwnTaint(pair));
+    case 'delete':
+      return was === 'delete';
+    case 'forget':
+      return was === 'forget';
+    default:
+      return false;
+  }
+}
+
+function findOtherObject(pair: PairedChange): string | undefined {
+  const [approved, now] = [pair.counterpart?.change.before, pair.change.change.before];
+  if (!approved || !now || isOwnTaint(pair)) return undefined;
+  const isSame = approved.id ? approved.id === now.id : isDeepStrictEqual(approved, now);
+  return isSame ? undefined : 'would delete another object than the one approved';
+}
+
+function deletesBeyond(baseline: Plan): Rule {
+  const foreseen = new Set(baseline.resource_changes?.filter(isDestructive).map(({ address }) => address));
+  const why = baseline.isPrinted ? ', and no printed plan shows that to be approved' : ' only because of the repair';
+  return forEachChange((pair) =>
+    isDestructive(pair.change) && !foreseen.has(pair.change.address) && !isOwnTaint(pair)
+      ? `would be ${participleOf(pair.change)}${why}`
+      : undefined,
+  );
+}

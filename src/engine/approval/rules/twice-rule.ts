@@ -1,0 +1,54 @@
+import { objectInPlan } from '../../../providers/adapters.js';
+import { hasFixedIdentity, type ArgumentPresence } from '../../../providers/identities.js';
+import { mayAnswerResend, mayHaveLanded, wouldRunTwice } from '../../../providers/retry-safety.js';
+import { isDestructive, isUnknown, type ResourceChange } from '../../../terraform/plan.js';
+import { isOwnTaint, type Rule } from './rule.js';
+
+/** A write that got no clear answer may have been carried out. It is sent again only where that cannot make a second object. */
+export const nothingTwice: Rule = (pairs) =>
+  pairs.flatMap((pair) => {
+    const { change, resourceHistory } = pair;
+    const { address, type } = change;
+    const { failure } = resourceHistory;
+    if (!failure || failure.isReviewed || change.deposed) return [];
+    const isUnexplained = !failure.isRecognised && failure.error.status === null;
+    const isUnanswered = isUnexplained || mayHaveLanded(failure.error);
+    if (!isUnanswered && !mayAnswerResend(failure.error)) return [];
+    if (isUnanswered && wouldRunTwice(type, failure.error)) {
+      const next =
+        'Look in the activity log whether the action ran. Apply again only if it did not, or if it may run twice.';
+      return { address, reason: 'may have run though no answer came, and would run again', next };
+    }
+    const isSentAgain = failure.operation === 'create' && change.change.actions.includes('create') && !isOwnTaint(pair);
+    if (!isSentAgain || hasFixedIdentity(type, (name) => presenceOf(change, name), objectInPlan(change).armType))
+      return [];
+    return {
+      address,
+      reason: 'may have been made though its create failed, and a second create could make a second one',
+      next: 'Look whether each failed create has made its object. Import or delete it if so, and only then apply again.',
+    };
+  });
+
+/** A destroy-time provisioner runs before each try of its delete. Where the provisioner itself failed, it has yet to succeed. */
+export const noSecondScript: Rule = (pairs, input) =>
+  pairs.flatMap(({ change, resourceHistory: { failure } }) => {
+    const { address } = change;
+    const hasRun = failure?.operation === 'delete' && !failure.isReviewed && !/provisioner/.test(failure.error.summary);
+    // Terraform runs none for a tainted object.
+    const runsAgain = isDestructive(change) && change.action_reason !== 'replace_because_tainted';
+    if (!hasRun || !runsAgain || !input.hasDestroyProvisioner(address)) return [];
+    return {
+      address,
+      reason: 'has run its destroy-time provisioner, and would run it again',
+      next: 'Apply again if the provisioner may run twice. If not, take it out of the configuration first.',
+    };
+  });
+
+function presenceOf(resource: ResourceChange, name: string): ArgumentPresence {
+  const { change, printedLines } = resource;
+  if (isUnknown(resource, name) || !(change.after ?? printedLines)) return 'unknown';
+  if (change.after) return (change.after[name] ?? null) === null ? 'absent' : 'known';
+  const lines = printedLines?.[name];
+  if (!lines) return 'absent';
+  return lines.join().includes('(known after apply)') ? 'unknown' : 'known';
+}

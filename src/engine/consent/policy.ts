@@ -1,0 +1,125 @@
+import { kindOf, riskOf } from '../../actions/index.js';
+import { isWithin } from '../../azure/ids.js';
+import type { Repair } from '../../playbook-api/index.js';
+import { withoutKeys } from '../../support/address.js';
+import { unique } from '../../support/values.js';
+import type { HealableCommand } from '../../terraform/command-line.js';
+import { asksPerson, isListed, type Settings } from '../ports/settings.js';
+
+const MOST_PERMITS = 10;
+
+export interface Situation {
+  settings: Pick<Settings, 'mode' | 'allow' | 'deny' | 'scopes' | 'ownPlaybooks'>;
+  command: HealableCommand;
+  hasPlanFile: boolean;
+  canAsk: boolean;
+  /** Whether a plan can be saved and checked. */
+  canPlan: boolean;
+  locksState: boolean;
+  /** False when the provider block signs in with values that tf could not resolve. */
+  isIdentityCertain: boolean;
+  /** The run changes nothing, and lists in a plan file what it would do. */
+  isListing?: boolean;
+  /** The plan that is being applied lists this very repair. */
+  isReviewed?: boolean;
+  /** It finishes a change that `--heal-finish` names. */
+  isNamed?: boolean;
+}
+
+/** `unpermitted` is a repair that `--heal-allow` would let through; nothing but a change of plan lifts `forbidden`. */
+export type Decision = { ruling: 'go' | 'ask' } | { ruling: 'unpermitted' | 'forbidden'; reason: string };
+
+/** Whether a repair may go ahead. Dry runs and denied playbooks never get this far. */
+export function decide(repair: Repair, situation: Situation): Decision {
+  const { settings, command, canAsk } = situation;
+  const obstacle = findObstacle(repair, situation);
+  if (obstacle) return { ruling: 'forbidden', reason: obstacle };
+  const risk = riskOf(repair.actions);
+  // A change to the backend is made at once, and not listed for later.
+  if (risk === 'none' || (situation.isListing && !isInBackend(repair))) return { ruling: 'go' };
+
+  const { playbook, address } = repair.finding;
+  const isOwnPlaybook = settings.ownPlaybooks.some(({ id }) => id === playbook);
+  const mayAsk = canAsk && asksPerson(settings.mode);
+  if (risk === 'azure' && !situation.isIdentityCertain) {
+    const reason = 'tf cannot tell whom the provider block signs in as, so it changes nothing in Azure unattended.';
+    return mayAsk ? { ruling: 'ask' } : { ruling: 'forbidden', reason };
+  }
+  if (repair.allowedOnlyAs !== undefined) {
+    if (settings.allow.includes(`${playbook}:${repair.allowedOnlyAs}`)) return { ruling: 'go' };
+    const reason = 'Only a person can know that this repair is safe, so it needs a yes or its own name.';
+    return mayAsk ? { ruling: 'ask' } : { ruling: 'unpermitted', reason };
+  }
+  const isAllowed = (id: string) => isListed(settings.allow, id, address) && !isListed(settings.deny, id, address);
+  if (situation.isReviewed || listPermitNames(repair, settings).some(isAllowed)) return { ruling: 'go' };
+  if (situation.isNamed && !isOwnPlaybook) return { ruling: 'go' };
+  const appliesReview = settings.mode === 'reviewed' && situation.hasPlanFile;
+  if (appliesReview && repair.cannotBeListed && !isOwnPlaybook) return { ruling: 'go' };
+
+  let reason: string | undefined;
+  if (appliesReview) reason = 'The reviewed plan does not list this repair, for this object as it is now.';
+  else if (settings.mode !== 'auto')
+    reason = `The repair changes ${risk === 'azure' ? 'Azure' : 'state'}, which tf does not do unasked.`;
+  else if (repair.adopts)
+    reason =
+      'The repair adopts an object that this run did not make, or cannot be shown to have made. Auto does not cover that.';
+  else if (repair.isBeyondPlan && situation.hasPlanFile)
+    reason = 'The repair is a change that the saved plan does not have, which auto does not cover.';
+  else if (command === 'plan') reason = 'The repair edits state, which auto does not cover under plan.';
+  else if (isOwnPlaybook) {
+    reason = 'The playbook comes from the settings file, which auto does not cover.';
+  }
+  if (!reason) return { ruling: 'go' };
+  return mayAsk ? { ruling: 'ask' } : { ruling: 'unpermitted', reason };
+}
+
+export const isInBackend = ({ actions }: Repair): boolean => actions.some((action) => kindOf(action).inBackend);
+
+/** The narrowest entries of `--heal-allow` that cover these repairs: each address, or each block where there are many. */
+export function listPermits(repairs: readonly Repair[]): string[] {
+  const narrow = (address: string) => (repairs.length > MOST_PERMITS ? withoutKeys(address) : address);
+  return unique(
+    repairs.map(({ finding: { playbook: own, address }, allowedOnlyAs, foundNextBy: playbook = own }) => {
+      const name = allowedOnlyAs ?? (address && narrow(address));
+      return name ? `${playbook}:${name}` : playbook;
+    }),
+  );
+}
+
+/** The playbooks whose permit covers the repair. */
+export function listPermitNames(
+  { finding, alsoAllowedBy = [] }: Repair,
+  { ownPlaybooks }: Situation['settings'],
+): string[] {
+  return [finding.playbook, ...(ownPlaybooks.some(({ id }) => id === finding.playbook) ? [] : alsoAllowedBy)];
+}
+
+function findObstacle({ actions, finding }: Repair, situation: Situation) {
+  const {
+    settings: { scopes },
+    command,
+    canPlan,
+    locksState,
+  } = situation;
+  const beyondWaiting = actions.filter((action) => action.kind !== 'wait' && !kindOf(action).inDirectory);
+  if (beyondWaiting.length === 0) return undefined;
+  const outside = beyondWaiting
+    .flatMap((action) => kindOf(action).target?.(action) ?? [])
+    .find((target) => scopes && !scopes.some((scope) => isWithin(target, scope)));
+  if (outside !== undefined) return `${outside} is outside the scopes that the settings file allows.`;
+  if (!canPlan && beyondWaiting.some((action) => !kindOf(action).inBackend)) {
+    return 'This repair needs a plan that tf can save and check: terraform 1.5 or OpenTofu, local runs, and neither -state nor a flag that tf does not know.';
+  }
+  if (situation.isListing) {
+    const stopsPlan =
+      finding.diagnostic &&
+      beyondWaiting.some((action) => kindOf(action).inAzure && kindOf(action).phase === 'unblock');
+    return stopsPlan ? 'No plan can be made until Azure is changed, and a plan for review changes nothing.' : undefined;
+  }
+  if (command !== 'apply' && command !== 'destroy') {
+    if (beyondWaiting.some((action) => !kindOf(action).isAllowedUnderPlan))
+      return `tf makes this repair under apply, not ${command}.`;
+    if (!locksState) return `tf does not edit state under ${command} -lock=false.`;
+  }
+  return undefined;
+}

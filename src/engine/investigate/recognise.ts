@@ -1,0 +1,45 @@
+import type { Diagnostic } from '../../errors/diagnostic.js';
+import type { Finding, LiveRun, Playbook } from '../../playbook-api/index.js';
+import { messageOf } from '../../support/errors.js';
+import type { Transcript } from '../../terraform/transcript.js';
+import type { Ledger } from '../run/history.js';
+
+export interface Recognised {
+  findings: Finding[];
+  unexplained: Diagnostic[];
+  /** Playbooks that threw. The others still had their turn. */
+  faults: string[];
+}
+
+/** Gives each diagnostic to the first playbook that knows it. The list is ordered, most specific first. */
+export function recognise(
+  diagnostics: readonly Diagnostic[],
+  playbooks: readonly Playbook[],
+  run?: LiveRun,
+): Recognised {
+  const findings = new Map<string, Finding>();
+  const unexplained: Diagnostic[] = [];
+  const faults = new Set<string>();
+  const match = (playbook: Playbook, diagnostic: Diagnostic): Finding | undefined => {
+    try {
+      const found = playbook.recognise?.(diagnostic, run);
+      return found && { ...found, playbook: playbook.id, address: found.address ?? diagnostic.address, diagnostic };
+    } catch (error) {
+      faults.add(`The playbook ${playbook.id} failed, and was passed over: ${messageOf(error)}`);
+      return undefined;
+    }
+  };
+  for (const diagnostic of diagnostics) {
+    let finding: Finding | undefined;
+    for (const playbook of playbooks) if ((finding = match(playbook, diagnostic))) break;
+    if (finding) findings.set(`${finding.playbook} ${finding.address} ${finding.cause}`, finding);
+    else if (diagnostic.kind === 'error') unexplained.push(diagnostic);
+  }
+  return { findings: [...findings.values()], unexplained, faults: [...faults] };
+}
+
+/** The ledger does not have the latest attempt until one of its errors has been recognised. */
+export function describeRun(ledger: Ledger, { progress }: Transcript): LiveRun {
+  const deletes = [...ledger.all('destroyed'), ...progress.filter(({ operation }) => operation === 'delete')];
+  return { deletingIds: deletes.flatMap(({ id }) => id ?? []) };
+}

@@ -1,0 +1,90 @@
+import { afterEach, expect, test, vi } from 'vitest';
+import { PATIENCE } from '../../src/engine/investigate/diagnose.js';
+import { A, B, failing, runHeal } from '../support/engine.js';
+
+afterEach(() => vi.useRealTimers());
+
+const BETTER = { cause: 'Azure says more.', next: 'Do better.' };
+const diagnosing = (word, more = {}) => ({
+  ...{ id: `about-${word}`, title: 'A title', permissions: [] },
+  recognise: ({ text }) => (text.includes(word) ? { cause: `It said: ${text}`, next: 'Mend it.' } : undefined),
+  ...more,
+});
+const diagnose = (more, options = {}) =>
+  runHeal({ ...failing('strange'), diagnoses: [diagnosing('strange', more)], ...options });
+const causesOf = ({ record }) => record.diagnoses.map(({ cause }) => cause);
+const FROM_TEXT = [expect.stringContaining('It said: strange')];
+
+test('an error that no playbook knows is diagnosed, and nothing else is done', async () => {
+  const { record, steps, events } = await diagnose({ investigate: () => BETTER });
+  expect(record).toMatchObject({ exitCode: 1, diagnoses: [{ id: 'about-strange', address: A, ...BETTER }] });
+  expect([record.stop, steps, events.map(({ type }) => type)]).toEqual([undefined, [], ['diagnoses', 'finished']]);
+});
+
+test('a healed error is not diagnosed', async () => {
+  const run = await runHeal({ ...failing('busy'), diagnoses: [diagnosing('busy')] });
+  expect([run.end, causesOf(run)]).toEqual(['healed', []]);
+});
+
+test('only the errors that stand at the end are diagnosed', async () => {
+  const run = await runHeal({ ...failing('busy', 'strange'), diagnoses: [diagnosing('busy'), diagnosing('strange')] });
+  expect([run.end, causesOf(run)]).toEqual(['unknown-error', FROM_TEXT]);
+});
+
+test('an error that a playbook knows and did not heal is diagnosed, but not as a last resort', async () => {
+  const diagnoses = [diagnosing('busy', { id: 'last', isLastResort: true }), diagnosing('busy')];
+  const { record } = await runHeal({ ...failing('busy', 'busy'), settings: { attempts: 2 }, diagnoses });
+  expect([record.outcome, record.diagnoses.map(({ id }) => id)]).toEqual(['failed', ['about-busy']]);
+});
+
+test.for([
+  ['throws', () => Promise.reject(new Error('no'))],
+  ['gives nothing', () => undefined],
+  ['gives nonsense', () => ({ cause: 1 })],
+])('the text stands when an investigation %s', async ([, investigate]) => {
+  expect(causesOf(await diagnose({ investigate }))).toEqual(FROM_TEXT);
+});
+
+test.for([
+  ['throws', () => JSON.parse('')],
+  ['gives nonsense', () => ({ cause: 'x', next: 'y', commands: ['az login'] })],
+])('a diagnosis that %s is passed over', async ([, recognise]) => {
+  const run = await diagnose({}, { diagnoses: [diagnosing('bad', { recognise }), diagnosing('strange')] });
+  expect(causesOf(run)).toEqual(FROM_TEXT);
+  expect(run.said).toContain('The diagnosis about-bad failed');
+});
+
+test('investigations share one limit, and those that ended in time count', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  const investigate = ({ address }) => {
+    if (address === B) return BETTER;
+    setImmediate(() => vi.advanceTimersByTime(PATIENCE));
+    return new Promise(() => {});
+  };
+  const both = { config: { [A]: { size: 1 }, [B]: { size: 1 } }, fails: { [A]: ['strange'], [B]: ['strange'] } };
+  expect(causesOf(await diagnose({ investigate }, both))).toEqual([...FROM_TEXT, BETTER.cause]);
+});
+
+test('nothing is asked after an interrupt', async () => {
+  const investigate = vi.fn(() => BETTER);
+  const run = await diagnose({ investigate }, { before: (world) => world.interrupt() });
+  expect([causesOf(run), investigate.mock.calls]).toEqual([FROM_TEXT, []]);
+});
+
+test('an investigation starts no plan', async () => {
+  const investigate = async (_, evidence) => ((await evidence.plan()) ? undefined : BETTER);
+  const run = await diagnose({ investigate });
+  expect([causesOf(run), run.steps]).toEqual([[BETTER.cause], []]);
+});
+
+test('a denied diagnosis says nothing', async () => {
+  expect(causesOf(await diagnose({}, { settings: { deny: [`about-strange:${A}`] } }))).toEqual([]);
+});
+
+test('a secret is masked in the advice and in its commands', async () => {
+  const secret = "it's-a-secret";
+  const investigate = () => ({ cause: `Bad ${secret}.`, next: 'Go.', commands: [['az', secret]] });
+  const { record, events } = await diagnose({ investigate }, { env: { ARM_CLIENT_SECRET: secret } });
+  expect(record.diagnoses).toMatchObject([{ cause: 'Bad ***.', commands: ['az ***'] }]);
+  expect(JSON.stringify(events)).not.toContain(secret);
+});
