@@ -1,5 +1,5 @@
 import { findViolations } from '../src/engine/approval/rules/index.js';
-import { Ledger } from '../src/engine/run/history.js';
+import { History } from '../src/engine/run/history.js';
 import { inMs, must, race, report, withBed } from './measure.js';
 
 const COUNT_LINES = `let lines = 0;
@@ -60,7 +60,7 @@ export async function approval() {
     // New plan objects each time, so that no index is kept from the round before.
     contenders[`check ${size}`] = () => {
       const [approved, candidate] = plans.map((plan) => ({ plan: { ...plan } }));
-      if (findViolations({ approved, candidate, role: 'whole', history: new Ledger() }).length)
+      if (findViolations({ approved, candidate, role: 'whole', history: new History() }).length)
         throw new Error('A plan is not within itself');
     };
   }

@@ -12,7 +12,7 @@ import type { Action } from './index.js';
 import type { ActionKind } from './kind.js';
 import type { PatchState } from './patch-state.js';
 import { firstIdOf, text } from './shared.js';
-import type { StateEvent, Task, PlanContext } from './plan-context.js';
+import type { Task, PlanContext } from './plan-context.js';
 
 /** Import, through a plan that must not replace the object. */
 export interface Import {
@@ -130,12 +130,7 @@ async function accept(tasks: Task<Import>[], context: PlanContext, request: Plan
     if (approved && findChange(approved, address)?.change.importing) continue;
     // A playbook from the repository is not taken at its word that the object is this run's own.
     const isOwn = !task.repair.adopts && context.isBuiltIn(task.repair.finding.playbook);
-    const patched = listPatches(task, plan).map(({ action: { attribute } }): StateEvent => ({
-      kind: 'patched',
-      address,
-      attribute,
-    }));
-    context.record([{ kind: 'imported', address, isOwn }, ...patched]);
+    context.record([{ kind: 'import-planned', address, isOwn, patches: listSettled(task.action, plan) }]);
   }
   return true;
 }

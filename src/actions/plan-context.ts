@@ -11,11 +11,12 @@ export interface Task<A = Action> {
   repair: Repair;
 }
 
-/** What an edit of state means for the gate. */
+/** What an action does to state, for the run's history. */
 export type StateEvent = { address: string } & (
   | { kind: 'forgot' }
   | { kind: 'untainted' }
-  | { kind: 'imported'; isOwn: boolean }
+  /** A plan with this import was accepted. `patches` are the attributes that tf sets in state along with it. */
+  | { kind: 'import-planned'; isOwn: boolean; patches: string[] }
   | { kind: 'patched'; attribute: string }
 );
 

@@ -21,7 +21,7 @@ export function boundCall({ question, queue }: Bounds): PipelinePolicy {
       if (request.method === 'GET') question.noteRead(request.url);
       request.timeout = REQUEST_TIMEOUT;
       request.abortSignal = question.signal;
-      const send = () => next(request);
+      const send = () => question.limits.answerTime?.spendOn(() => next(request)) ?? next(request);
       return question.run(`the call to ${new URL(request.url).host}`, queue ? () => queue.send(question, send) : send);
     },
   };

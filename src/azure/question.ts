@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { formatDuration, MINUTE } from '../support/duration.js';
+import type { AnswerTime } from './answer-time.js';
 
 export const LONGEST_PATIENCE = 2 * MINUTE;
 const MOST_REQUESTS = 2000;
@@ -8,6 +9,8 @@ export interface QuestionLimits {
   signal?: AbortSignal;
   /** How long one question may take, in milliseconds. */
   patience: number;
+  /** Shared by several questions, and used up by their requests. */
+  answerTime?: AnswerTime;
 }
 
 /** The limits of one question to Azure, which its sign-in, its retries and its pages all draw on. */

@@ -1,8 +1,10 @@
 import { listDiagnoses } from '../../diagnoses/index.js';
 import { listPlaybooks } from '../../playbooks/index.js';
-import { assemble, type Engine } from '../engine/run/run.js';
+import { Writer } from '../engine/execute/writer/writer.js';
+import { FinishCommand } from '../engine/goals/finish-command.js';
+import { PlanForReview } from '../engine/goals/plan-for-review.js';
 import { heal } from '../engine/heal.js';
-import type { ForReview } from '../engine/ports/ports.js';
+import { openRun, type Run } from '../engine/run/run.js';
 import { Patcher } from '../fix/patcher.js';
 import { loadHclParser } from '../hcl/parser.js';
 import { Journal } from '../journal/journal.js';
@@ -35,21 +37,19 @@ import type { Launch } from './launch.js';
 const ASKS_AGAIN = 'Terraform does not keep the values that you typed, so it asks for them again.';
 
 /** Heals after the user's command, or under preflight runs in its place. Resolves with the exit code. */
-export async function takeOver(launch: Launch, run?: Execution): Promise<number> {
+export async function takeOver(launch: Launch, first?: Execution): Promise<number> {
   const aside = chooseAside(launch);
-  const stream = run && hasSucceeded(run, launch.line) ? aside : undefined;
+  const stream = first && hasSucceeded(first, launch.line) ? aside : undefined;
+  const { run, writer, client, terminal } = await openEngine(launch, stream, { mayApply: true });
+  terminal.holdsRepairs = run.ui.canBeAsked;
   const file = findFileToList(launch);
-  const { engine, client, terminal } = await openEngine(launch, stream, {
-    forReview: file ? { file } : undefined,
-    mayApply: true,
-  });
-  terminal.holdsRepairs = engine.person.canBeAsked;
-  const obstacle = file && (await findListingObstacle(engine, file));
+  const obstacle = file && (await findListingObstacle(run, file));
   if (obstacle) {
     actAsSafe(launch, obstacle);
-    return takeOver(launch, run);
+    return takeOver(launch, first);
   }
-  const record = await heal(engine, run && new RunResult(run, client, 'relay'));
+  const goal = file ? new PlanForReview(run, writer, file) : new FinishCommand(run, writer);
+  const record = await heal(goal, first && new RunResult(first, client, 'relay'));
   client.scratch.remove();
   publish(record, launch.settings.report, launch.env, aside, { isInPlan: isAsideInPlan(launch) });
   return record.exitCode;
@@ -59,8 +59,8 @@ export async function takeOver(launch: Launch, run?: Execution): Promise<number>
 export async function openEngine(
   launch: Launch,
   stream?: NodeJS.WriteStream,
-  { forReview, mayApply = false }: { forReview?: ForReview; mayApply?: boolean } = {},
-): Promise<{ engine: Engine; client: Client; terminal: Terminal; patcher: Patcher }> {
+  { mayApply = false } = {},
+): Promise<{ run: Run; writer: Writer; client: Client; terminal: Terminal; patcher: Patcher }> {
   const { binary, line, env, origin, interrupts, settings } = launch;
   // A reader that has gone away must not end tf in the middle of a repair.
   interrupts.watchOutput();
@@ -71,12 +71,7 @@ export async function openEngine(
   const client = new Client(binary, invocation, origin, interrupts);
   const sources = new Sources(invocation);
   const canAsk = prompter && invocation.allowsInput;
-  const driver = new Driver(
-    client,
-    sources,
-    canAsk ? () => engine.person.note(ASKS_AGAIN) : undefined,
-    launch.heldPlan,
-  );
+  const driver = new Driver(client, sources, canAsk ? () => run.ui.note(ASKS_AGAIN) : undefined, launch.heldPlan);
   const secrets = new Secrets(env);
   secrets.addSensitive(sources.sensitiveValues());
   const journal = new Journal(newRecord(invocation, origin), new Store(invocation.home), secrets);
@@ -88,22 +83,22 @@ export async function openEngine(
   const context = {
     runId: journal.record.id,
     directory: line.directory,
-    limits: () => ({ signal: engine.cancellation.signal, patience: engine.budget.azurePatience }),
+    limits: () => ({ signal: run.cancellation.signal, patience: run.limits.azurePatience }),
     onSecret: (secret: string) => secrets.addCredential(secret),
     onRequest: () => terminal.listen({ type: 'answered' }),
   };
-  const getPlan = async () => engine.approval.saved?.plan ?? (firstPlan ??= engine.views.currentPlan());
+  const getPlan = async () => run.approval.saved?.plan ?? (firstPlan ??= run.cache.currentPlan());
 
   const patcher = new Patcher(sources, origin);
   const diagnoses = listDiagnoses(settings.ownDiagnoses);
-  const engine: Engine = assemble({
-    ...{ invocation, settings, interrupts, prompter, journal, secrets, forReview },
-    ...{ states: driver, planning: driver, applying: driver },
+  const azure = new Accounts(sources, context, getPlan);
+  const backend = new Backend(client, context, new Encryption(client, sources));
+  const run: Run = openRun({
+    ...{ invocation, settings, interrupts, prompter, journal, secrets, azure, backend },
+    ...{ states: driver, planning: driver },
     playbooks: addForecasters(listPlaybooks(settings.ownPlaybooks, settings.retryRules), diagnoses, mayApply),
     diagnoses,
     directory: new WorkingDirectory(client, sources),
-    azure: new Accounts(sources, context, getPlan),
-    backend: new Backend(client, context, new Encryption(client, sources)),
     patching: patcher,
     clock: systemClock,
     listener(event) {
@@ -113,5 +108,5 @@ export async function openEngine(
     },
     notes: new Notes(invocation.home, line.directory, origin.workspace),
   });
-  return { engine, client, terminal, patcher };
+  return { run, writer: new Writer(run, { terraform: driver, backend, azure }), client, terminal, patcher };
 }

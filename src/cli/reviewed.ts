@@ -1,6 +1,6 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Engine } from '../engine/run/run.js';
+import type { Run } from '../engine/run/run.js';
 import { needsPreparing, parseReview } from '../journal/review.js';
 import { findUnknownArgument } from '../terraform/arguments.js';
 import { HeldPlan } from '../terraform/held-plan.js';
@@ -72,7 +72,7 @@ function followLinks(path: string): string {
 
 /** Why no repairs can be listed in that file, if none can. */
 export async function findListingObstacle(
-  { invocation, directory, views }: Engine,
+  { invocation, directory, cache }: Run,
   file: string,
 ): Promise<string | undefined> {
   if (usesRemoteRuns(directory.origin)) return REMOTE;
@@ -86,7 +86,7 @@ export async function findListingObstacle(
   const unknown = findUnknownArgument(invocation);
   if (unknown) return `tf cannot plan with ${unknown}`;
   if (DEVICE.test(file)) return 'it is not a file';
-  return (await views.canPlan()) ? undefined : 'that needs terraform 1.5 or OpenTofu';
+  return (await cache.canPlan()) ? undefined : 'that needs terraform 1.5 or OpenTofu';
 }
 
 export function actAsSafe(launch: Launch, why: string): void {

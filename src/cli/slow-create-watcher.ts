@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { listPlaybooks } from '../../playbooks/index.js';
 import { WATCHED_TYPES } from '../../playbooks/shared/watched.js';
-import { Watch } from '../engine/investigate/slow-create-watcher.js';
+import { SlowCreateWatcher } from '../engine/investigate/slow-create-watcher.js';
 import { loadHclParser } from '../hcl/parser.js';
 import { Accounts } from '../providers/accounts.js';
 import { Page } from '../report/text.js';
@@ -53,8 +53,9 @@ export function openSlowCreateWatcher(launch: Launch, ended: AbortSignal): Opene
     onSecret: (secret: string) => secrets.addCredential(secret),
   };
   const accounts = new Accounts(sources, context, getPlan);
+  const readerOf = accounts.openReaders();
 
-  const watch = new Watch({
+  const watch = new SlowCreateWatcher({
     playbooks: listPlaybooks(settings.ownPlaybooks),
     deny: settings.deny,
     types: WATCHED_TYPES,
@@ -62,7 +63,7 @@ export function openSlowCreateWatcher(launch: Launch, ended: AbortSignal): Opene
     state: getState,
     async azure(address) {
       await loadHclParser();
-      return { reader: await accounts.reader(address, 0), isCertain: (await accounts.find(address)).isCertain };
+      return { reader: await readerOf(address), isCertain: (await accounts.find(address)).isCertain };
     },
     async learnSecrets() {
       await loadHclParser();

@@ -1,5 +1,5 @@
-import type { Uses } from '../engine/parts.js';
 import type { Obstacle } from '../engine/ports/ports.js';
+import type { Run } from '../engine/run/run.js';
 import type { Outcome, Patch } from '../playbook-api/fix.js';
 import type { SavedPlan } from '../terraform/saved-plan.js';
 import { Draft } from './draft.js';
@@ -25,7 +25,7 @@ export class Prover {
   readonly #trials = new Map<string, Promise<Comparison | string>>();
 
   constructor(
-    private readonly uses: Uses<'planning' | 'views' | 'cancellation' | 'person'>,
+    private readonly run: Run,
     private readonly patcher: Patcher,
     private readonly baseline: SavedPlan | undefined,
   ) {
@@ -105,12 +105,12 @@ export class Prover {
   }
 
   async #plan(files: Record<string, string>): Promise<Comparison | string> {
-    const { planning, views, cancellation, person } = this.uses;
+    const { planning, cache, cancellation, ui } = this.run;
     const before = this.baseline?.plan ?? {};
     if (Object.keys(files).length === 0) return new Comparison(before, before);
     await cancellation.requireWanted();
-    person.tell({ type: 'step', text: 'Planning the edited configuration in a private copy' });
-    const { result, open } = await planning.plan({ ...this.baseline?.request, files }, views.basis);
+    ui.tell({ type: 'step', text: 'Planning the edited configuration in a private copy' });
+    const { result, open } = await planning.plan({ ...this.baseline?.request, files }, cache.basis);
     cancellation.throwIfCancelled();
     const saved = result.exitCode === 0 ? await open() : undefined;
     if (saved) return new Comparison(before, withRealPaths(saved));

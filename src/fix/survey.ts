@@ -1,16 +1,16 @@
-import type { FixProposal } from '../engine/investigate/lasting-fix.js';
-import type { Uses } from '../engine/parts.js';
+import { openApproval } from '../engine/approval/approved-plan.js';
+import { foresee, investigate } from '../engine/investigate/ask-playbooks.js';
+import { type FixProposal, type FixSubject, noticeFlaws, proposeFix } from '../engine/investigate/lasting-fix.js';
 import { recognise } from '../engine/investigate/recognise.js';
+import type { Run } from '../engine/run/run.js';
 import { digestOf } from '../journal/new-record.js';
 import type { RunRecord } from '../journal/record.js';
-import type { Finding, Verdict } from '../playbook-api/index.js';
+import type { Finding } from '../playbook-api/index.js';
 import { isUnder } from '../support/address.js';
 import { UserError } from '../support/errors.js';
 import { findUnknownArgument } from '../terraform/arguments.js';
 import { findChange } from '../terraform/plan.js';
 import type { SavedPlan } from '../terraform/saved-plan.js';
-
-type Parts = Uses<'invocation' | 'playbooks' | 'directory' | 'person' | 'views' | 'approval' | 'inquiry' | 'advisor'>;
 
 export interface FixSurvey {
   /** Undefined when terraform saved no plan. */
@@ -21,25 +21,25 @@ export interface FixSurvey {
 }
 
 /** Plans the configuration as it is, and asks the playbooks for the fix of each finding there and in the record. */
-export async function survey(uses: Parts, record: RunRecord | undefined): Promise<FixSurvey> {
-  const { invocation, playbooks, person, views, approval, inquiry, advisor } = uses;
-  if (record) requireSameState(record, uses);
-  await requirePlannable(uses);
-  person.tell({ type: 'step', text: 'Planning' });
+export async function survey(run: Run, record: RunRecord | undefined): Promise<FixSurvey> {
+  const { invocation, playbooks, ui, cache, approval } = run;
+  if (record) requireSameState(record, run);
+  await requirePlannable(run);
+  ui.tell({ type: 'step', text: 'Planning' });
   // A saved plan lends its variables. Only a whole plan of the files as they are now can show that nothing else changes.
-  const trial = await views.tryPlan({ targets: [], refresh: true });
+  const trial = await cache.tryPlan({ targets: [], refresh: true });
   const baseline = await trial.open();
   const hasFailed = trial.result.exitCode !== 0;
   if (hasFailed) trial.result.showErrors();
   const plan = baseline?.plan;
 
-  const failures = await inquiry.investigate(recognise(hasFailed ? trial.result.errors : [], playbooks).findings);
-  const { verdicts, unchecked } = plan ? await inquiry.foresee(plan) : { verdicts: [], unchecked: [] };
+  const failures = await investigate(run, recognise(hasFailed ? trial.result.errors : [], playbooks).findings);
+  const { verdicts, unchecked } = plan ? await foresee(run, plan) : { verdicts: [], unchecked: [] };
   const recalled = (record?.findings ?? [])
     .filter(({ address }) => !address || (plan && findChange(plan, address)))
     .map(({ playbook, address, cause, fix }): Finding => ({ playbook, address, cause, facts: fix?.facts ?? {} }));
-  const subjects: { finding: Finding; verdict?: Verdict; isRecalled?: boolean }[] = [
-    ...(plan ? advisor.notice(plan) : []).map((finding) => ({ finding })),
+  const subjects: FixSubject[] = [
+    ...(plan ? noticeFlaws(run, plan) : []).map((finding) => ({ finding })),
     ...[...failures, ...verdicts].map((verdict) => ({ finding: verdict.finding, verdict })),
   ];
   const keyOf = ({ playbook, address }: Finding) => `${playbook} ${address}`;
@@ -53,7 +53,7 @@ export async function survey(uses: Parts, record: RunRecord | undefined): Promis
       ([, { finding }]) => targets.length === 0 || targets.some((target) => isUnder(finding.address ?? '', target)),
     )
     .map(async ([key, subject]) => {
-      const proposal = await advisor.propose({ ...subject, recorded: past.get(key)?.facts }, plan);
+      const proposal = await proposeFix(run, { ...subject, recorded: past.get(key)?.facts }, plan);
       // A failure that is sure to come, such as a quota's, must not end as "Nothing to fix".
       const { verdict } = subject;
       if (proposal.advice || verdict?.kind !== 'refusal') return proposal;
@@ -62,7 +62,8 @@ export async function survey(uses: Parts, record: RunRecord | undefined): Promis
   return { baseline, hasFailed, proposals: await Promise.all(proposals), unchecked };
 }
 
-async function requirePlannable({ invocation, approval, views }: Parts): Promise<void> {
+async function requirePlannable(run: Run): Promise<void> {
+  const { invocation, approval, cache } = run;
   const narrowing = ['destroy', 'refresh-only'].find((name) => invocation.isOn(name));
   const unknown =
     findUnknownArgument(invocation) ??
@@ -70,14 +71,14 @@ async function requirePlannable({ invocation, approval, views }: Parts): Promise
     invocation.pick('out', 'exclude', 'exclude-file', 'target-file')[0];
   if (unknown ?? invocation.isOn('refresh') === false)
     throw new UserError(`fix cannot plan with ${unknown ?? '-refresh=false'}.`);
-  await approval.begin();
+  await openApproval(run);
   const mode = approval.saved?.archive.mode ?? 'normal';
   if (mode !== 'normal') throw new UserError(`fix needs a normal plan, and ${invocation.planFile} is a ${mode} plan.`);
-  if (!(await views.canPlan()))
+  if (!(await cache.canPlan()))
     throw new UserError('fix needs a plan that tf can save and read: terraform 1.5 or OpenTofu, and local runs.');
 }
 
-function requireSameState({ id, workspace, backend }: RunRecord, { directory: { origin } }: Parts): void {
+function requireSameState({ id, workspace, backend }: RunRecord, { directory: { origin } }: Run): void {
   if (workspace !== origin.workspace)
     throw new UserError(`run ${id} was in the workspace ${workspace}, and this is ${origin.workspace}.`);
   if (backend && backend !== digestOf(origin))

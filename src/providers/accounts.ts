@@ -1,5 +1,6 @@
 import { findDefaultSubscription, hasOneIdentity } from '../azure/cli.js';
 import { Connection, type ConnectionContext } from '../azure/connection.js';
+import type { QuestionLimits } from '../azure/question.js';
 import { AzureReader } from '../azure/reader.js';
 import { listProofs, type SignIn, usesCli } from '../azure/sign-in.js';
 import { parseAddress } from '../support/address.js';
@@ -20,8 +21,6 @@ export interface Account {
 export class Accounts {
   readonly #blocks: ProviderBlocks;
   readonly #connections = new Map<string, Connection>();
-  readonly #readers = new Map<Connection, AzureReader>();
-  #version = 0;
   #defaultSubscription: Promise<string | undefined> | undefined;
   #hasOneIdentity: Promise<boolean> | undefined;
 
@@ -43,12 +42,13 @@ export class Accounts {
     return { connection, isCertain: isCertain && isAccountKnown };
   }
 
-  /** A reader remembers its answers, and is the same one for as long as `version` is. */
-  async reader(address: string | null, version: number): Promise<AzureReader> {
-    if (version !== this.#version) this.#readers.clear();
-    this.#version = version;
-    const { connection } = await this.find(address);
-    return remember(this.#readers, connection, () => new AzureReader(connection));
+  /** Gives one reader for each identity. A reader remembers its answers, so open new ones for fresh answers. */
+  openReaders(limits?: QuestionLimits): (address: string | null) => Promise<AzureReader> {
+    const readers = new Map<Connection, AzureReader>();
+    return async (address) => {
+      const { connection } = await this.find(address);
+      return remember(readers, connection, () => new AzureReader(limits ? connection.within(limits) : connection));
+    };
   }
 
   async subscription(address: string | null): Promise<string | undefined> {

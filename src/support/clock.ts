@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleepOrThrow } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { SECOND } from './duration.js';
 
@@ -15,12 +15,29 @@ export interface BackOff {
 
 /** Times are in milliseconds. */
 export interface Clock {
+  /** When tf was started, since the epoch. */
+  readonly startedAt: number;
   now(): number;
+  /** The time, as the journal writes it. */
+  timestamp(): string;
+  timeout(time: number): AbortSignal;
+  sleep: typeof sleep;
   poll: typeof poll;
   startBackOff(firstPause: number): BackOff;
 }
 
-export const systemClock: Clock = { now: () => Date.now(), poll, startBackOff };
+export const systemClock: Clock = {
+  startedAt: performance.timeOrigin,
+  now: () => Date.now(),
+  timestamp: () => new Date().toISOString(),
+  timeout: (time) => AbortSignal.timeout(Math.ceil(time)),
+  ...{ sleep, poll, startBackOff },
+};
+
+/** Ends early, and without an error, when the signal aborts. */
+function sleep(time: number, signal: AbortSignal): Promise<void> {
+  return sleepOrThrow(time, undefined, { signal }).catch(() => undefined);
+}
 
 /** Asks until the answer is yes, the time is up or the run is interrupted. */
 export function poll(isReady: () => Promise<boolean>, patience: number, signal?: AbortSignal): Promise<boolean> {
@@ -37,31 +54,16 @@ export function poll(isReady: () => Promise<boolean>, patience: number, signal?:
   return pRetry(ask, { ...pace, signal }).catch(() => false);
 }
 
-/** Each of p-retry's tries stands for one attempt of terraform: `pause` fails it, and ends when the next try begins. */
 function startBackOff(firstPause: number): BackOff {
   // Runs that failed together must not come back together.
-  const minTimeout = firstPause * (1 + Math.random() / 4);
-  const maxTimeout = minTimeout * MOST_GROWTH;
-  let tries = 0;
-  let failTry: ((error: Error) => void) | undefined;
-  let endPause: (() => void) | undefined;
-  const beginTry = () =>
-    new Promise((_, fail) => {
-      tries++;
-      failTry = fail;
-      endPause?.();
-    });
-  void pRetry(beginTry, { retries: Infinity, minTimeout, maxTimeout, unref: true });
-
-  return {
-    get nextPause() {
-      return Math.min(minTimeout * 2 ** (tries - 1), maxTimeout);
-    },
-    async pause(limit, signal) {
-      const ended = new AbortController();
-      endPause = () => ended.abort();
-      failTry?.(new Error('the attempt failed'));
-      await sleep(limit, undefined, { signal: AbortSignal.any([signal, ended.signal]) }).catch(() => undefined);
+  const shortest = firstPause * (1 + Math.random() / 4);
+  const backOff = {
+    nextPause: shortest,
+    pause(limit: number, signal: AbortSignal) {
+      const time = Math.min(backOff.nextPause, limit);
+      backOff.nextPause = Math.min(backOff.nextPause * 2, shortest * MOST_GROWTH);
+      return sleep(time, signal);
     },
   };
+  return backOff;
 }

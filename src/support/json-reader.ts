@@ -87,11 +87,3 @@ function fillIn(value: unknown): unknown {
   else if (isRecord(value)) for (const key of Object.keys(value)) value[key] = fillIn(value[key]);
   return Object.freeze(value);
 }
-
-/** A copy that shares nothing, and may be changed. */
-export function thaw<T>(value: T): T {
-  if (Array.isArray(value)) return value.map(thaw) as T;
-  return isRecord(value)
-    ? (Object.fromEntries(Object.entries(value).map(([key, item]) => [key, thaw(item)])) as T)
-    : value;
-}

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { quoteHcl } from '../support/address.js';
-import { JsonReader, thaw } from '../support/json-reader.js';
+import { JsonReader } from '../support/json-reader.js';
 import { stringifyJson } from '../support/json.js';
 import { asString, groupBy, scalarsIn } from '../support/values.js';
 import { requireWithinLimit } from './limits.js';
@@ -138,10 +138,6 @@ export class State {
   /** Whether the other is this state, or a later version of it. */
   isAncestorOf(other: State): boolean {
     return this.serial === 0 || (this.lineage === other.lineage && this.serial <= other.serial);
-  }
-
-  thaw(): State {
-    return new State({ document: thaw(this.document), toBytes: this.#toBytes });
   }
 
   /** The same resources as another version of a state. By default it is one that no backend holds. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventsOfFailure, eventsOfSuccess } from '../../src/engine/investigate/apply-events.js';
-import { Ledger } from '../../src/engine/run/history.js';
+import { History } from '../../src/engine/run/history.js';
 import { toState } from '../support/fake-terraform.js';
 import { planned, planOf } from '../support/plans.js';
 
@@ -15,9 +15,9 @@ const SILENT = { progress: [], actionsInvoked: 0 };
 
 /** What the gate will take as done at the address: its flags, and the operation that failed. */
 function summarise(effects) {
-  const ledger = new Ledger();
-  ledger.append(effects);
-  const { failure, ...past } = ledger.of(A);
+  const history = new History();
+  history.record(effects);
+  const { failure, ...past } = history.of(A);
   return [...Object.keys(past).filter((name) => past[name] === true), ...(failure ? [failure.operation] : [])];
 }
 

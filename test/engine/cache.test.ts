@@ -6,24 +6,28 @@ const count = (log, word) => log.filter((line) => line.startsWith(word)).length;
 const reading = (read) => ({ playbooks: [playbook('busy', async (_, evidence) => (await read(evidence), [wait()]))] });
 
 test.for([
-  ['retried', 1, 1],
-  ['azure-changed', 1, 1],
-  ['waited', 1, 2],
-  ['state-written', 2, 2],
-])('asking again after "%s" makes %i pulls and %i plans in all', async ([kind, pulls, plans]) => {
-  const { views, ledger, log } = openWorld(failing());
-  const look = () => Promise.all([views.state(), views.state(), views.plan({}), views.plan({})]);
-  await look();
-  ledger.append([{ kind }]);
-  await look();
-  expect([count(log, 'pull'), count(log, 'plan')]).toEqual([pulls, plans]);
-});
+  ['new-attempt', 1, 1],
+  ['azure-change', 1, 1],
+  ['wait', 1, 2],
+  ['state-write', 2, 2],
+])(
+  'asking again after "%s" makes %i pulls and %i plans in all, and asks Azure afresh',
+  async ([after, pulls, plans]) => {
+    const { cache, azure, log } = openWorld(failing());
+    const look = () =>
+      Promise.all([cache.state(), cache.state(), cache.plan({}), cache.plan({}), cache.azure(A), cache.azure(A)]);
+    await look();
+    cache.invalidate(after);
+    await look();
+    expect([count(log, 'pull'), count(log, 'plan'), azure.versions]).toEqual([pulls, plans, [0, 0, 1, 1]]);
+  },
+);
 
 test('a plan that failed is made again only after a change in Azure', async () => {
-  const { views, ledger } = openWorld({ planFails: ['unregistered'] });
-  const exitCode = async () => (await views.tryPlan()).result.exitCode;
+  const { cache } = openWorld({ planFails: ['unregistered'] });
+  const exitCode = async () => (await cache.tryPlan()).result.exitCode;
   expect([await exitCode(), await exitCode()]).toEqual([1, 1]);
-  ledger.append([{ kind: 'azure-changed' }]);
+  cache.invalidate('azure-change');
   expect(await exitCode()).toBe(0);
 });
 
@@ -33,7 +37,7 @@ test("playbooks read the file of the user's own plan -out, and cost no second pl
   expect(count((await runHeal({ ...options, command: 'plan' })).log, 'plan')).toBe(1);
 });
 
-test("each round gets Azure's answers afresh", async () => {
+test("each attempt gets Azure's answers afresh", async () => {
   const { azure } = await runHeal({ ...failing('busy', 'busy'), ...reading((evidence) => evidence.azure(A)) });
   expect(new Set(azure.versions).size).toBe(2);
 });

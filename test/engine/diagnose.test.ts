@@ -1,8 +1,5 @@
-import { afterEach, expect, test, vi } from 'vitest';
-import { PATIENCE } from '../../src/engine/investigate/diagnose.js';
+import { expect, test, vi } from 'vitest';
 import { A, B, failing, runHeal } from '../support/engine.js';
-
-afterEach(() => vi.useRealTimers());
 
 const BETTER = { cause: 'Azure says more.', next: 'Do better.' };
 const diagnosing = (word, more = {}) => ({
@@ -54,15 +51,19 @@ test.for([
   expect(run.said).toContain('The diagnosis about-bad failed');
 });
 
-test('investigations share one limit, and those that ended in time count', async () => {
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+test('investigations share one limit: those that ended in time count, and the others say so', async () => {
+  let clock;
   const investigate = ({ address }) => {
     if (address === B) return BETTER;
-    setImmediate(() => vi.advanceTimersByTime(PATIENCE));
+    setImmediate(() => clock.wake());
     return new Promise(() => {});
   };
   const both = { config: { [A]: { size: 1 }, [B]: { size: 1 } }, fails: { [A]: ['strange'], [B]: ['strange'] } };
-  expect(causesOf(await diagnose({ investigate }, both))).toEqual([...FROM_TEXT, BETTER.cause]);
+  const run = await diagnose({ investigate }, { ...both, before: (world) => ({ clock } = world) });
+  expect(causesOf(run)).toEqual([
+    expect.stringMatching(/^It said: strange.* Azure did not answer in time/),
+    BETTER.cause,
+  ]);
 });
 
 test('nothing is asked after an interrupt', async () => {

@@ -6,8 +6,8 @@ import { deleteGrant, playbook, seen } from '../support/fake-playbooks.js';
 const playbooks = [playbook('ahead', () => [deleteGrant(A)], { foresee: () => [seen(A)] })];
 
 async function check(options) {
-  const { engine, log } = openWorld({ ...failing(), command: 'plan', ...options });
-  return { ...(await inspectPlan(engine)), log };
+  const { run, log } = openWorld({ ...failing(), command: 'plan', ...options });
+  return { ...(await inspectPlan(run)), log };
 }
 
 test('check lists a foreseen repair, and only plans', async () => {

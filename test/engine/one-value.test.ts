@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { findViolations } from '../../src/engine/approval/rules/index.js';
-import { Ledger } from '../../src/engine/run/history.js';
+import { History } from '../../src/engine/run/history.js';
 import { loadHclParser } from '../../src/hcl/parser.js';
 import { readCommandLine } from '../../src/terraform/command-line.js';
 import { Invocation } from '../../src/terraform/invocation.js';
@@ -26,8 +26,8 @@ function judge(files, { done = 't.a', left = 't.b', outputs, effect = 'created',
   const root = directoryWith({ '.terraform/modules/modules.json': MODULES, ...files });
   const sources = new Sources(new Invocation(readCommandLine([`-chdir=${root}`, 'apply'], {}), {}));
   const create = (address) => planned('create', address, { after: {}, after_unknown: { v: true, tags: true } });
-  const history = new Ledger();
-  history.append([{ kind: effect, address: done }]);
+  const history = new History();
+  history.record([{ kind: effect, address: done }]);
   return findViolations({
     approved: { plan: { ...planOf(create(done), create(left)), output_changes: outputs } },
     candidate: { plan: { ...planOf(create(left)), output_changes: outputs } },

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { toDiagnostic } from '../../src/errors/diagnostic.js';
 import { findViolations as gate } from '../../src/engine/approval/rules/index.js';
-import { Ledger } from '../../src/engine/run/history.js';
+import { History } from '../../src/engine/run/history.js';
 import { NO_CALLS, NO_DEPENDENCIES as dependencies } from '../support/fake-directory.js';
 import { ORIGIN, toState } from '../support/fake-terraform.js';
 
@@ -25,15 +25,15 @@ const EFFECTS = {
   updated: [{ kind: 'updated' }],
   unsure: [{ kind: 'unsure' }],
   forgotten: [{ kind: 'forgot' }],
-  imported: [{ kind: 'imported', isOwn: true }],
-  adopted: [{ kind: 'imported', isOwn: false }],
+  imported: [{ kind: 'import-planned', patches: [], isOwn: true }],
+  adopted: [{ kind: 'import-planned', patches: [], isOwn: false }],
   requested: [{ kind: 'replacement-requested' }],
 };
 
 function history(...done) {
-  const ledger = new Ledger();
-  ledger.append(done.flatMap((name) => EFFECTS[name]).map((effect) => ({ ...effect, address: 'a.a' })));
-  return ledger;
+  const history = new History();
+  history.record(done.flatMap((name) => EFFECTS[name]).map((effect) => ({ ...effect, address: 'a.a' })));
+  return history;
 }
 
 const findViolations = (approved, candidate, history, more) =>
@@ -205,20 +205,20 @@ test('-auto-approve covers any delete but one that the repair caused', () => {
 
 test('a failed update is unfinished until each attribute is planned again, or known to be in Azure', () => {
   const approved = update({ tag: 0, zip: 'old' }, { tag: 1, zip: 'new' });
-  const rules = (before, ledger) =>
-    findViolations(planOf(approved), planOf(update(before, { tag: 1, zip: 'new' })), ledger).map(({ rule }) => rule);
+  const rules = (before, history) =>
+    findViolations(planOf(approved), planOf(update(before, { tag: 1, zip: 'new' })), history).map(({ rule }) => rule);
   expect(rules({ tag: 0, zip: 'old' }, history('failedUpdate'))).toEqual([]);
   expect(rules({ tag: 0, zip: 'new' }, history('checkedUpdate'))).toEqual([]);
   expect(rules({ tag: 0, zip: 'new' }, history('failedUpdate'))).toEqual(['failed-update-planned']);
 
-  const ledger = history('failedUpdate');
-  ledger.append([
+  const history = history('failedUpdate');
+  history.record([
     { kind: 'unsent', address: 'a.a', attributes: ['zip'] },
     { kind: 'patched', address: 'a.a', attribute: 'zip' },
   ]);
-  expect(rules({ tag: 0, zip: null }, ledger)).toEqual([]);
+  expect(rules({ tag: 0, zip: null }, history)).toEqual([]);
   // The provider suppresses the difference, so blanking it did not help.
-  expect(rules({ tag: 0, zip: 'new' }, ledger)).toEqual(['failed-update-planned']);
+  expect(rules({ tag: 0, zip: 'new' }, history)).toEqual(['failed-update-planned']);
 });
 
 test('adopting never fills a password, which Azure would not have shown, and never prints one', () => {
@@ -250,9 +250,9 @@ test.for([
 test('an action is invoked exactly as often as was approved', () => {
   const invoking = { action_invocations: [{ address: 'action.a.a' }] };
   const reasons = (candidate, count) => {
-    const ledger = history();
-    ledger.append([{ kind: 'invoked', count }]);
-    return findViolations(invoking, candidate, ledger, { role: 'whole' }).map(({ rule }) => rule);
+    const history = history();
+    history.record([{ kind: 'invoked', count }]);
+    return findViolations(invoking, candidate, history, { role: 'whole' }).map(({ rule }) => rule);
   };
   expect([reasons(invoking, 0), reasons({}, 1)]).toEqual([[], []]);
   expect([reasons(invoking, 1), reasons({}, 0)]).toEqual([['approved-action'], ['nothing-lost']]);

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { toDiagnostic } from '../../src/errors/diagnostic.js';
 import { findViolations } from '../../src/engine/approval/rules/index.js';
-import { Ledger } from '../../src/engine/run/history.js';
+import { History } from '../../src/engine/run/history.js';
 import { NO_CALLS, NO_DEPENDENCIES } from '../support/fake-directory.js';
 import { ORIGIN, toState } from '../support/fake-terraform.js';
 import { planned, planOf } from '../support/plans.js';
@@ -19,8 +19,8 @@ const failed = (address, operation, summary = REFUSED) => [
 
 /** The rules that object. `approved` and `candidate` are each a plan, or all that the gate has of one. */
 function judge(approved, candidate, effects, more) {
-  const history = new Ledger();
-  history.append(effects);
+  const history = new History();
+  history.record(effects);
   const inHand = (one) => (one.plan ? one : { plan: one });
   return findViolations({
     ...{ approved: inHand(approved), candidate: inHand(candidate), role: 'whole', history },
@@ -133,7 +133,9 @@ test.for([
   const approved = planOf(planned('create', A, { after: { zip: 'v1' } }));
   const candidate = planOf(planned('no-op', A, { before: values, after: values, importing: { id: 'a' } }));
   const tracer = { ...NO_CALLS, ignoredArgumentsOf: () => ['zip'] };
-  expect(judge(approved, candidate, [{ kind: 'imported', address: A, isOwn: true }], { tracer })).toEqual(rules);
+  expect(
+    judge(approved, candidate, [{ kind: 'import-planned', patches: [], address: A, isOwn: true }], { tracer }),
+  ).toEqual(rules);
 });
 
 test.for([
@@ -148,7 +150,7 @@ test.for([
   const candidate = planOf(
     planned('update', address, { before, after, after_unknown: unknown, importing: { id: 'a' } }),
   );
-  const imported = { kind: 'imported', address, isOwn: true };
+  const imported = { kind: 'import-planned', patches: [], address, isOwn: true };
   expect(
     judge(planOf(planned('create', address, { after, after_unknown: { output: true } })), candidate, [imported]),
   ).toEqual(rules);

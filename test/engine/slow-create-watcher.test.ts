@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import principal from '../../playbooks/principal-not-replicated.js';
 import { WATCHED_TYPES } from '../../playbooks/shared/watched.js';
-import { Watch } from '../../src/engine/investigate/slow-create-watcher.js';
+import { SlowCreateWatcher } from '../../src/engine/investigate/slow-create-watcher.js';
 import { Capture } from '../../src/terraform/capture.js';
 import { readPrintedValues } from '../../src/terraform/printed-values.js';
 import { State } from '../../src/terraform/state.js';
@@ -45,7 +45,7 @@ async function look({ plan = azurerm(), address = GRANT, time = '30s', graph = {
   ];
   const state = vi.fn(async () => new State(JSON.stringify({ resources })));
   const azure = vi.fn(async () => ({ reader, isCertain: ports.isCertain ?? true }));
-  const watch = new Watch({
+  const watch = new SlowCreateWatcher({
     ...{ playbooks: [principal], deny: [], types: WATCHED_TYPES, signal: aborter.signal, state, azure },
     ...{ learnSecrets: async () => {}, tell: (alarm) => told.push(alarm), ...ports },
   });

@@ -78,11 +78,11 @@ test.for([
 /** Undoes a patch of A's size from 5 to 0 in an earlier run, whose record is from before `serial` unless given one. */
 async function undoPatch(state, { serial, createdAt } = {}) {
   const azure = { reader: async () => ({ resource: async () => found({ createdAt }), list: async () => FORBIDDEN }) };
-  const { engine, terraform, journal } = openWorld({ state, azure });
+  const { writer, terraform, journal } = openWorld({ state, azure });
   const action = { kind: 'patch-state', address: THING, id: ID, attribute: 'size', value: 0 };
   const change = { action, status: 'done', at: '2026-01-01T00:00:00Z', backup: '1.tfstate' };
   writeDurably(journal.store.backupPath('earlier', '1.tfstate'), toState({ [THING]: { id: ID, size: 5 } }).text);
-  const [{ result }] = await engine.undo.putBack({ id: 'earlier', serial }, [change]);
+  const [{ result }] = await writer.undo({ id: 'earlier', serial }, [change]);
   return [result, change.status, ...Object.values(terraform.resources).map(({ size }) => size)];
 }
 
@@ -112,10 +112,10 @@ test.for([
 ])(
   'after later writes, a forgotten object whose address is declared (%s) is %s',
   async ([isDeclared, wanted, held]) => {
-    const { engine, terraform, journal } = openWorld({ directory: { isDeclared: () => isDeclared } });
+    const { writer, terraform, journal } = openWorld({ directory: { isDeclared: () => isDeclared } });
     const change = { action: { kind: 'forget', address: A, id: ID }, status: 'done', backup: '1.tfstate' };
     writeDurably(journal.store.backupPath('earlier', '1.tfstate'), toState({ [A]: { id: ID } }).text);
-    const [{ result }] = await engine.undo.putBack({ id: 'earlier', serial: 0 }, [change]);
+    const [{ result }] = await writer.undo({ id: 'earlier', serial: 0 }, [change]);
     expect([result, Object.keys(terraform.resources)]).toEqual([wanted, held]);
   },
 );

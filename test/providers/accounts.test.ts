@@ -142,7 +142,7 @@ test("azapi's endpoint decides where tf signs in and asks, and leaves Graph unkn
     ARM_CLIENT_ID: azure.caller.clientId,
     ARM_CLIENT_SECRET: azure.caller.secret,
   };
-  const reader = await accountsOf(other, env, { azapi: endpoint('"api://arm"') }).reader(AZAPI, 0);
+  const reader = await accountsOf(other, env, { azapi: endpoint('"api://arm"') }).openReaders()(AZAPI);
   expect((await reader.resource(azure.group)).status).toBe('found');
   expect(new URLSearchParams(azure.requests.find(({ path }) => path.endsWith('/token')).text).get('scope')).toContain(
     'api://arm/.default',

@@ -1,5 +1,8 @@
-import { assemble } from '../../src/engine/run/run.js';
+import { Writer } from '../../src/engine/execute/writer/writer.js';
+import { FinishCommand } from '../../src/engine/goals/finish-command.js';
+import { PlanForReview } from '../../src/engine/goals/plan-for-review.js';
 import { heal } from '../../src/engine/heal.js';
+import { openRun } from '../../src/engine/run/run.js';
 import { Journal } from '../../src/journal/journal.js';
 import { newRecord } from '../../src/journal/new-record.js';
 import { Notes } from '../../src/journal/notes.js';
@@ -23,7 +26,7 @@ const SETTINGS = {
 };
 
 /**
- * An engine on fakes, with a real journal. Besides what `FakeTerraform` takes:
+ * A run and its writer on fakes, with a real journal. Besides what `FakeTerraform` takes:
  *
  * - `command`, `env`, `settings`, `diagnoses`, and `playbooks` to go before the usual made-up ones, or in their place.
  * - `answers`: those of the person at the terminal, in order. Without it there is no terminal.
@@ -44,10 +47,10 @@ export function openWorld({
   const secrets = new Secrets(env);
   const aborter = new AbortController();
   const interrupts = { cause: undefined, probeOutput: async () => {}, toAbortSignal: () => aborter.signal };
-  const engine = assemble({
-    ...{ invocation, secrets, interrupts, states: terraform, planning: terraform, applying: terraform },
-    forReview:
-      options.settings?.mode === 'reviewed' && invocation.command === 'plan' ? { file: 'plan.tfplan' } : undefined,
+  const azure = Object.assign(new FakeAzure(log), options.azure);
+  const backend = Object.assign(new FakeBackend(terraform, log), options.backend);
+  const run = openRun({
+    ...{ invocation, secrets, interrupts, azure, backend, states: terraform, planning: terraform },
     settings: { ...SETTINGS, ...options.settings },
     playbooks: [...playbooks, ...PLAYBOOKS.filter(({ id }) => !playbooks.some((own) => own.id === id))],
     diagnoses: options.diagnoses ?? [],
@@ -57,8 +60,6 @@ export function openWorld({
       sketch: () => ({ results: [], diff: '' }),
       ...options.patching,
     },
-    azure: Object.assign(new FakeAzure(log), options.azure),
-    backend: Object.assign(new FakeBackend(terraform, log), options.backend),
     clock: new FakeClock(() => {
       log.push('wait');
       options.duringWait?.(world);
@@ -76,7 +77,8 @@ export function openWorld({
     interrupts.cause = cause;
     aborter.abort();
   };
-  const world = { ...engine, engine, terraform, home, log, events, questions, interrupt };
+  const writer = new Writer(run, { terraform, backend, azure });
+  const world = { ...run, run, writer, terraform, home, log, events, questions, interrupt };
   options.before?.(world);
   return world;
 }
@@ -84,9 +86,11 @@ export function openWorld({
 /** Runs the user's command, and heals. `steps` is all that tf then did but for pulls of state, in order. */
 export async function runHeal(options) {
   const world = openWorld(options);
-  const { engine, terraform, log, events } = world;
-  const { preflight, finish } = engine.settings;
-  const record = await heal(engine, preflight || finish.length ? undefined : await terraform.runCommand());
+  const { run, writer, terraform, log, events } = world;
+  const { preflight, finish, mode } = run.settings;
+  const isForReview = mode === 'reviewed' && run.invocation.command === 'plan';
+  const goal = isForReview ? new PlanForReview(run, writer, 'plan.tfplan') : new FinishCommand(run, writer);
+  const record = await heal(goal, preflight || finish.length ? undefined : await terraform.runCommand());
   return {
     ...world,
     record,

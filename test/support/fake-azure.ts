@@ -6,8 +6,9 @@ export class FakeAzure {
   isCertain = true;
   identity = { status: 'found', value: { description: 'the pipeline' } };
   application = { status: 'found', value: { provisioningState: 'Succeeded' } };
-  /** The `version` of each reader that was asked for. */
+  /** For each reader that was asked for, which call of `openReaders` it came from. */
   versions = [];
+  #opened = 0;
   onPerform = () => {};
   onUndo = () => 'undone';
 
@@ -30,10 +31,13 @@ export class FakeAzure {
     return { connection: this.connection, isCertain: this.isCertain };
   }
 
-  async reader(_, version) {
-    this.versions.push(version);
-    const questions = { identity: async () => this.identity, application: async () => this.application };
-    return { ...questions, live: questions };
+  openReaders() {
+    const version = this.#opened++;
+    return async () => {
+      this.versions.push(version);
+      const questions = { identity: async () => this.identity, application: async () => this.application };
+      return { ...questions, live: questions };
+    };
   }
 
   async subscription() {

@@ -2,6 +2,7 @@ const TICK = 1000;
 
 /** Time that passes only when the engine waits, and then at once. `onWait` is told of each pause. */
 export class FakeClock {
+  startedAt = performance.timeOrigin;
   time = 0;
   pauses = [];
 
@@ -11,6 +12,19 @@ export class FakeClock {
 
   now() {
     return this.time;
+  }
+
+  timestamp() {
+    return new Date().toISOString();
+  }
+
+  timeout() {
+    return new AbortController().signal;
+  }
+
+  /** It lasts until the signal aborts, or a test calls `wake`. */
+  sleep(_, signal) {
+    return new Promise((wake) => signal.addEventListener('abort', (this.wake = wake)));
   }
 
   async poll(isReady, patience) {

@@ -21,7 +21,7 @@ export function toState(resources, { serial = 1, lineage = 'first' } = {}) {
 }
 
 /**
- * Terraform in memory, as the engine's `states`, `planning` and `applying` ports. Each call adds a line to `log`.
+ * Terraform in memory, as the engine's `states`, `planning` and `terraform` ports. Each call adds a line to `log`.
  *
  * - `config`, `state`: attributes by address. Another `name` forces a replacement.
  * - `remote`: attributes that a refresh or an import finds.

@@ -14,12 +14,12 @@ export async function check(context: Context, args: string[], { json = false }):
   // In this mode a plan file's list is read. Whatever the mode, check changes nothing.
   const planning = launchFor({ ...context, settings: { ...context.settings, mode: 'reviewed' } }, 'plan', args);
   const isSaved = new Invocation(planning.line, planning.env).positionals.length > 0;
-  const { engine, terminal } = await openEngine(
+  const { run, terminal } = await openEngine(
     isSaved ? { ...planning, line: { ...planning.line, subcommand: 'apply' } } : planning,
   );
-  const { hasFailed, review, ...result } = await inspectPlan(engine).catch((error: unknown) => {
+  const { hasFailed, review, ...result } = await inspectPlan(run).catch((error: unknown) => {
     if (!(error instanceof Stop) && !isUserError(error)) throw error;
-    throw new UserError(engine.secrets.mask(error.message));
+    throw new UserError(run.secrets.mask(error.message));
   });
   terminal.clearStatus();
   const { findings, diagnoses = [], unchecked } = result;

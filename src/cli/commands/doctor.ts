@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { valueOf } from '../../azure/lookup.js';
-import type { Engine } from '../../engine/run/run.js';
+import type { Run } from '../../engine/run/run.js';
 import type { Settings } from '../../engine/ports/settings.js';
 import { Page } from '../../report/text.js';
 import { formatDuration } from '../../support/duration.js';
@@ -22,11 +22,11 @@ export async function doctor(context: Context): Promise<number> {
   if (first && !isShim(first) && realpathSync(first) !== self)
     page.field('Warning', [`Another tf comes first on PATH: ${first}. Use tf-heal, or reorder PATH.`]);
 
-  let engine: Engine | undefined;
+  let run: Run | undefined;
   try {
     const opened = await openEngine(launchFor(context, 'plan'));
     const version = await opened.client.version();
-    engine = opened.engine;
+    run = opened.run;
     page.field('Wraps', [`${opened.client.binary}, version ${version}`]);
     if (/^(?:0|1\.[0-4])\./.test(version))
       page.field('Warning', ['Before terraform 1.5, tf can only wait, run again and advise.']);
@@ -41,7 +41,7 @@ export async function doctor(context: Context): Promise<number> {
   page.items([`journal: ${home} (${process.env.TF_HEAL_DIR ? 'TF_HEAL_DIR' : 'default'})`]);
   if (!isWritable(home))
     page.field('Problem', ['The journal cannot be written, so tf will change neither state nor Azure.']);
-  const isUsable = engine && (await checkAzure(page, engine));
+  const isUsable = run && (await checkAzure(page, run));
   return isUsable && isWritable(home) && !context.problem ? 0 : 1;
 }
 
@@ -70,32 +70,32 @@ function describeSettings(settings: Settings): string[] {
 }
 
 /** False when there is a credential, and Azure does not take it. */
-async function checkAzure(page: Page, engine: Engine): Promise<boolean> {
+async function checkAzure(page: Page, run: Run): Promise<boolean> {
   page.heading('Azure');
-  const azure = await engine.views.azure(null);
+  const azure = await run.cache.azure(null);
   const identity = await azure.identity();
   if (identity.status === 'unknown') {
     page.field(identity.isUnasked ? 'Warning' : 'Problem', [
-      engine.secrets.mask(`No sign-in: ${identity.reason}`),
+      run.secrets.mask(`No sign-in: ${identity.reason}`),
       'Waits and diagnosis still work; repairs in Azure are printed as az commands.',
     ]);
     return identity.isUnasked;
   }
   page.field('Identity', [identity.value.description]);
-  if (!(await engine.azure.find(null)).isCertain)
+  if (!(await run.azure.find(null)).isCertain)
     page.field('Warning', ['The provider block may sign in as somebody else, so tf will not change Azure unattended.']);
   const graph = await azure.directoryObject('object', identity.value.objectId);
   page.field('Graph', [
     graph.status === 'unknown' ? 'Not readable, so a wrong principal id is found only through state.' : 'Readable.',
   ]);
 
-  const subscription = await engine.azure.subscription(null);
-  const scopes = engine.settings.scopes ?? (subscription ? [`/subscriptions/${subscription}`] : []);
+  const subscription = await run.azure.subscription(null);
+  const scopes = run.settings.scopes ?? (subscription ? [`/subscriptions/${subscription}`] : []);
   if (scopes.length === 0) page.field('Warning', ['No subscription is set, so permissions were not checked.']);
   for (const scope of scopes) {
     const probe = await azure.allows(scope, '*');
     const gaps = probe.status === 'unknown' ? [`Permissions could not be read: ${probe.reason}`] : [];
-    for (const { id, permissions } of probe.status === 'unknown' ? [] : engine.playbooks) {
+    for (const { id, permissions } of probe.status === 'unknown' ? [] : run.playbooks) {
       const answers = await Promise.all(permissions.map((action) => azure.allows(scope, action)));
       const missing = permissions.filter((_, index) => answers[index] && !valueOf(answers[index]));
       if (missing.length) gaps.push(`${id} lacks ${missing.join(', ')}`);

@@ -1,7 +1,7 @@
 import { realpathSync, existsSync } from 'node:fs';
 import { isAbsolute, relative, resolve } from 'node:path';
 import type { FixProposal } from '../../engine/investigate/lasting-fix.js';
-import type { Engine } from '../../engine/run/run.js';
+import type { Run } from '../../engine/run/run.js';
 import type { Diff } from '../../fix/diff.js';
 import type { Patcher } from '../../fix/patcher.js';
 import { type Candidate, isPlannable, Prover } from '../../fix/prover.js';
@@ -43,13 +43,13 @@ export async function fix(context: Context, args: string[], { from, write = fals
     args.map((word, index) => toPathInCopy(word, args[index - 1], context.line.directory)),
   );
   const isSaved = new Invocation(planning.line, planning.env).positionals.length > 0;
-  const { engine, terminal, patcher } = await openEngine(
+  const { run, terminal, patcher } = await openEngine(
     isSaved ? { ...planning, line: { ...planning.line, subcommand: 'apply' } } : planning,
   );
-  const result = await makePatch(engine, patcher, record, write && context.settings.mode !== 'dry-run').catch(
+  const result = await makePatch(run, patcher, record, write && context.settings.mode !== 'dry-run').catch(
     (error: unknown) => {
       if (!(error instanceof Stop) && !isUserError(error)) throw error;
-      throw new UserError(engine.secrets.mask(error.message));
+      throw new UserError(run.secrets.mask(error.message));
     },
   );
   terminal.clearStatus();
@@ -74,15 +74,15 @@ export async function fix(context: Context, args: string[], { from, write = fals
 }
 
 async function makePatch(
-  engine: Engine,
+  run: Run,
   patcher: Patcher,
   record: RunRecord | undefined,
   writes: boolean,
 ): Promise<FixResult> {
-  const { directory, cancellation, person } = engine;
-  const { baseline, hasFailed, proposals, unchecked } = await survey(engine, record);
+  const { directory, cancellation, ui } = run;
+  const { baseline, hasFailed, proposals, unchecked } = await survey(run, record);
   const candidates = proposals.map((proposal) => ({ proposal, patches: proposal.patches, refusals: [] }));
-  const draft = await new Prover(engine, patcher, baseline).prove(candidates);
+  const draft = await new Prover(run, patcher, baseline).prove(candidates);
   const { changes } = draft;
   const broken = changes.find(({ path }) => draft.read(path).hasError);
   if (broken) throw new UserError(`no file was changed: tf cannot parse its own edit of ${broken.path}.`);
@@ -93,16 +93,16 @@ async function makePatch(
   cancellation.throwIfCancelled();
   if (writes) writeFiles(changes, draft.originals.directory);
   const fixes = candidates
-    .map((candidate) => toReport(candidate.proposal, candidate, engine))
+    .map((candidate) => toReport(candidate.proposal, candidate, run))
     .filter(({ text, commands }) => text || commands.length);
   const files = changes.map(({ path }) => path);
-  return { ...person.mask({ fixes, unchecked }), files, diff, isWritten: writes && changes.length > 0, hasFailed };
+  return { ...ui.mask({ fixes, unchecked }), files, diff, isWritten: writes && changes.length > 0, hasFailed };
 }
 
 function toReport(
   { playbook, title, address, file, line, advice, commands = [] }: FixProposal,
   { accepted, refusals }: Candidate,
-  { directory }: Engine,
+  { directory }: Run,
 ): FixReport {
   const about = { playbook, title, address, file, line };
   if (!accepted) {

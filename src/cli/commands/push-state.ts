@@ -4,7 +4,8 @@ import { judgeVersions, listMissing } from '../../../playbooks/shared/other-writ
 import { describeHolder, unlockByHand } from '../../../playbooks/shared/locks.js';
 import { MERGE_BY_HAND, type PushState } from '../../actions/push-state.js';
 import type { Lock } from '../../errors/lock.js';
-import type { Engine } from '../../engine/run/run.js';
+import type { Writer } from '../../engine/execute/writer/writer.js';
+import type { Run } from '../../engine/run/run.js';
 import { repair } from '../../playbook-api/index.js';
 import { abridge } from '../../report/text.js';
 import { UserError } from '../../support/errors.js';
@@ -34,27 +35,27 @@ export async function pushState(
   // Whoever runs this has waited for the backend already.
   const settings = { ...context.settings, tuning: { [PLAYBOOK]: { patience: 0 } } };
   const launch = requireVariablesOnly(launchFor({ ...context, settings }, 'plan', variables));
-  const { engine, terminal } = await openEngine(launch);
+  const { run, writer, terminal } = await openEngine(launch);
   const { page } = terminal;
   const stop = (advice: StopAdvice) => {
-    const { reason, details = [], next, commands = [] } = engine.person.mask(advice);
+    const { reason, details = [], next, commands = [] } = run.ui.mask(advice);
     page.heading(`Stopped. ${reason}`, 'red');
     page.items(details);
     page.field('Next', [next]);
     page.commands(
       '',
-      commands.map((command) => engine.directory.print(command)),
+      commands.map((command) => run.directory.print(command)),
     );
     return 1;
   };
 
-  const unsaved = await engine.backend.readUnsavedState();
+  const unsaved = await run.backend.readUnsavedState();
   if (!unsaved) throw new UserError(`there is no errored.tfstate in ${launch.line.directory}.`);
-  const { type, blob } = engine.backend;
+  const { type, blob } = run.backend;
   page.heading(`Saving ${unsaved.path}`);
   page.field('Backend', [blob ? `${type}: ${blob.account}/${blob.container}/${blob.name}` : type]);
   page.field('Workspace', [launch.origin.workspace]);
-  const sight = await engine.backend.look();
+  const sight = await run.backend.look();
   if (sight.status === 'unknown')
     return stop({
       reason: 'The backend does not answer.',
@@ -65,7 +66,7 @@ export async function pushState(
   const isSaved = current.holdsSameAs(unsaved.state);
   const versions = isSaved ? undefined : judgeVersions(current, unsaved.state);
   if (versions && 'doubt' in versions) return stop({ reason: versions.doubt, ...MERGE_BY_HAND });
-  if (lock && (!lock.id || lock.id !== given.lockId)) return stop(adviseOnLock(lock, unsaved.path, engine));
+  if (lock && (!lock.id || lock.id !== given.lockId)) return stop(adviseOnLock(lock, unsaved.path, run));
 
   const over = isSaved ? undefined : { lineage: current.lineage, serial: current.serial };
   // Without its lock anyone may have written, and the file's serial can be ahead of theirs.
@@ -83,7 +84,7 @@ export async function pushState(
       : 'tf cannot tell whether somebody has applied since.';
     const condition = versions ? 'this is the right backend' : 'the run that left the file made all of these changes';
     const question = `${reason} ${versions ? 'Is this the right backend?' : 'Did the run that left the file make all of these changes?'}`;
-    if (!(await engine.prompter?.confirm(question, engine.cancellation.signal)))
+    if (!(await run.prompter?.confirm(question, run.cancellation.signal)))
       return stop({
         reason,
         next: `If ${condition}, run this. If not: ${versions ? 'initialise the directory as that run did.' : MERGE_BY_HAND.next}`,
@@ -92,9 +93,8 @@ export async function pushState(
   }
   if (settings.mode === 'dry-run') return stop({ reason: 'This is a dry run.', next: 'Run it again with --heal=ask.' });
 
-  const failure = await save(engine, { kind: 'push-state', path: unsaved.path, over, lock: lock?.id });
-  if (failure?.why.code === 'repair-failed' && lock)
-    return stop({ ...failure.why, ...releaseFirst(lock, engine, over) });
+  const failure = await save(run, writer, { kind: 'push-state', path: unsaved.path, over, lock: lock?.id });
+  if (failure?.why.code === 'repair-failed' && lock) return stop({ ...failure.why, ...releaseFirst(lock, run, over) });
   if (failure) return stop(failure.why);
   page.heading('State is saved and unlocked.', 'green');
   return 0;
@@ -110,31 +110,32 @@ function compare(current: State, unsaved: State): Record<string, Instance[]> {
   return { Adds, Changes: unsaved.instances.filter(isChanged), Drops: listMissing(current, unsaved) };
 }
 
-function adviseOnLock(lock: Lock, path: string, engine: Engine): StopAdvice {
+function adviseOnLock(lock: Lock, path: string, run: Run): StopAdvice {
   const found = { reason: 'State is locked.', details: describeHolder(lock) };
   if (lock.since && lock.since > statSync(path).mtimeMs)
     return {
       ...found,
       next: "The lock is newer than the file, so it is another run's. Run this again once that has ended.",
     };
-  if (!lock.id) return { ...found, ...releaseFirst(lock, engine) };
+  if (!lock.id) return { ...found, ...releaseFirst(lock, run) };
   const next =
     'The holder may be a live run, which would then lose its work. Only if the holder and the time are those of the run that left the file, run this. It saves state, and then releases the lock.';
   return { ...found, next, commands: saveByHand({ lock: lock.id }) };
 }
 
-const releaseFirst = (lock: Lock, { backend }: Engine, over?: PushState['over']) => ({
+const releaseFirst = (lock: Lock, { backend }: Run, over?: PushState['over']) => ({
   next: 'If state cannot be written under this lock, the lock must go first. Stop every queued run before you release it: one that gets in between would make everything again.',
   commands: [...unlockByHand(lock, backend), ...saveByHand({ over })],
 });
 
-async function save({ agenda, backendChanges, journal }: Engine, action: PushState): Promise<Stop | undefined> {
+async function save({ repairQueue, journal }: Run, writer: Writer, action: PushState): Promise<Stop | undefined> {
   const finding = { playbook: PLAYBOOK, address: null, cause: 'Terraform could not save its state.', facts: undefined };
-  agenda.agree([repair(finding, { evidence: [], actions: [action] })]);
+  // Running this command is the consent.
+  repairQueue.agree([repair(finding, { evidence: [], actions: [action] })]);
   const { record } = journal;
   record.command = ['heal', 'push-state'];
   try {
-    await backendChanges.make();
+    await writer.changeBackend();
     Object.assign(record, { outcome: 'healed', exitCode: 0 });
     return undefined;
   } catch (error) {

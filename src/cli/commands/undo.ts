@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { addressOf, canBeUndone, kindOf } from '../../actions/index.js';
-import type { Engine } from '../../engine/run/run.js';
-import { relocate, undoCommand, type UndoOutcome } from '../../engine/execute/writer/undo.js';
+import { undoCommand } from '../../engine/execute/writer/journal-first.js';
+import { relocate, type UndoOutcome } from '../../engine/execute/writer/undo.js';
+import { printUndo } from '../../engine/run/announce.js';
+import type { Run } from '../../engine/run/run.js';
 import { isKnown, type RunRecord } from '../../journal/record.js';
 import { isInEffect, isRunning } from '../../journal/store.js';
 import type { Page } from '../../report/text.js';
@@ -27,7 +29,7 @@ export async function undo(context: Context, args: string[], { dryRun = false, y
   const launch = requireVariablesOnly(launchFor(context, 'plan', variables, globals));
   const selected = launch.origin.workspace;
   if (record.workspace !== selected) launch.origin.workspace = launch.env.TF_WORKSPACE = record.workspace;
-  const { engine, terminal } = await openEngine(launch);
+  const { run, writer, terminal } = await openEngine(launch);
   const { page } = terminal;
   const inEffect = record.changes.filter(isInEffect);
   const [open, newer] = [inEffect.filter(isKnown), inEffect.filter((change) => !isKnown(change))];
@@ -42,8 +44,8 @@ export async function undo(context: Context, args: string[], { dryRun = false, y
   const other = record.workspace === selected ? '' : `, which the run changed, and not the selected one, ${selected}`;
   page.field('Workspace', inEffect.length ? [record.workspace + other] : []);
   const isDry = dryRun || context.settings.mode === 'dry-run';
-  const foreseen = isDry || !yes ? await engine.undo.preview(record, possible) : undefined;
-  if (foreseen) printOutcomes(page, engine, foreseen, ['To do', 'Will fail']);
+  const foreseen = isDry || !yes ? await writer.undo(record, possible, { isPreview: true }) : undefined;
+  if (foreseen) printOutcomes(page, run, foreseen, ['To do', 'Will fail']);
   const stays = [
     ...lasting.map(
       ({ action }) => `${kindOf(action).describe(action)}: this stays, since others may rely on it by now.`,
@@ -58,14 +60,14 @@ export async function undo(context: Context, args: string[], { dryRun = false, y
   );
   if (isDry) return 0;
   if (possible.length === 0) return newer.length ? 1 : 0;
-  if (!yes && !engine.prompter) {
+  if (!yes && !run.prompter) {
     page.heading('Nothing was undone: there is no terminal to ask at. To go ahead, add --yes.', 'red');
-    page.commands('', [engine.directory.print(undoCommand(name ?? record.id, false))]);
+    page.commands('', [run.directory.print(undoCommand(name ?? record.id, false))]);
     return 1;
   }
-  if (!yes && !(await engine.prompter?.confirm('Undo it?', engine.cancellation.signal))) return 1;
+  if (!yes && !(await run.prompter?.confirm('Undo it?', run.cancellation.signal))) return 1;
 
-  const outcomes = await engine.undo.putBack(record, possible);
+  const outcomes = await writer.undo(record, possible);
   record.endedAt ??= new Date().toISOString();
   const isWhole = newer.length === 0 && outcomes.every(({ result }) => result === 'undone' || result === 'superseded');
   const undone = outcomes.filter(({ result }) => result === 'undone').length;
@@ -75,19 +77,19 @@ export async function undo(context: Context, args: string[], { dryRun = false, y
   else if (undone < outcomes.length || stays.length)
     page.heading('Only what is listed under "Done" is undone.', 'yellow');
   else page.heading("tf's own changes are undone.", 'green');
-  printOutcomes(page, engine, outcomes, ['Done', 'Not done']);
+  printOutcomes(page, run, outcomes, ['Done', 'Not done']);
   try {
-    engine.journal.store.write(engine.person.mask(record));
+    run.journal.store.write(run.ui.mask(record));
   } catch (error) {
     page.heading(`The journal could not be brought up to date: ${messageOf(error)}`, 'yellow');
   }
   return isWhole ? 0 : 1;
 }
 
-function printOutcomes(page: Page, engine: Engine, outcomes: UndoOutcome[], [done, failed]: [string, string]): void {
+function printOutcomes(page: Page, run: Run, outcomes: UndoOutcome[], [done, failed]: [string, string]): void {
   const having = (wanted: UndoOutcome['result']) => outcomes.filter(({ result }) => result === wanted);
   const explain = (some: UndoOutcome[]) =>
-    engine.person.mask(some.map((outcome) => `${describe(outcome)}: ${outcome.why ?? SUPERSEDED}.`));
+    run.ui.mask(some.map((outcome) => `${describe(outcome)}: ${outcome.why ?? SUPERSEDED}.`));
   page.field(done, having('undone').map(describe));
   page.field('No need', explain(having('superseded')));
   page.field(failed, explain(having('failed')));
@@ -97,9 +99,7 @@ function printOutcomes(page: Page, engine: Engine, outcomes: UndoOutcome[], [don
     having('failed').flatMap(({ change }) => (kindOf(change.action).inAzure ? change.undo : [])),
   );
   page.field('Left', explain(having('left')));
-  const ifSame = having('left').flatMap((outcome) =>
-    outcome.address ? engine.announcer.printUndo(relocate(outcome)) : [],
-  );
+  const ifSame = having('left').flatMap((outcome) => (outcome.address ? printUndo(run, relocate(outcome)) : []));
   page.field('By hand', ifSame.length ? ['Only if you know that it is still the same object:'] : []);
   page.commands('', ifSame);
 }

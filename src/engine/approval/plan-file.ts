@@ -4,91 +4,80 @@ import { codeOf, messageOf } from '../../support/errors.js';
 import { PLAN_AGAIN, Stop } from '../../support/stop.js';
 import { compareOrigins } from '../../terraform/origin.js';
 import type { SavedPlan } from '../../terraform/saved-plan.js';
-import type { Uses } from '../parts.js';
+import type { Run } from '../run/run.js';
 
-const NEEDS_REVIEWED = 'was made against a copy of state that has its repairs, so only TF_HEAL=reviewed applies it';
+interface PlanFile {
+  saved: SavedPlan;
+  review?: Review;
+}
 
-/** The plan file that the user asked to apply, and the repairs that were reviewed with it. */
-export class PlanFile {
-  #review: Review | undefined;
-
-  constructor(private readonly uses: Uses<'invocation' | 'settings' | 'directory' | 'views'>) {}
-
-  /** Undefined in any mode but `reviewed`, and until the file is open. */
-  get review(): Review | undefined {
-    return this.#review;
+/**
+ * Opens the plan file that the user asked to apply, and under `reviewed` its list of repairs. A file that was made
+ * against a copy of state comes back as a plan for the real state. Such a plan limits others, and is never applied.
+ */
+export async function openPlanFile(run: Run): Promise<PlanFile> {
+  const { settings, directory } = run;
+  const { saved, review } = await readPlanFile(run);
+  const { archive } = saved;
+  if (!review?.isAgainstCopy) {
+    // Terraform applies a plan file to the state that the file names, but tf's other commands use the directory's.
+    const differing = compareOrigins(archive.origin, directory.origin);
+    if (differing) throw isForOther(run, differing);
+    if (!review || settings.mode !== 'reviewed') return { saved };
+    const isOwn = review.state.serial === archive.state.serial && review.state.lineage === archive.state.lineage;
+    if (!isOwn) throw unusable(run, 'holds a list of repairs that was made for another plan');
   }
+  if (settings.mode !== 'reviewed') throw needsReviewedMode(run);
+  if (review.state.workspace !== directory.origin.workspace) throw isForOther(run, 'workspace');
+  if (review.state.backend !== digestOf(directory.origin)) throw isForOther(run, 'backend');
+  if (!review.isAgainstCopy) return { saved, review };
+  const real = { ...archive, origin: directory.origin, state: archive.state.toCopy(review.state) };
+  return { saved: { ...saved, archive: real, request: { stateCopy: archive.state } }, review };
+}
 
-  /** One that was made against a copy comes back as a plan for the real state, which bounds others and is not applied. */
-  async open(): Promise<SavedPlan> {
-    const { settings, directory } = this.uses;
-    const { saved, review } = await this.#read();
-    const { archive } = saved;
-    if (!review?.isAgainstCopy) {
-      // Terraform applies a plan file to the state that the file names. Everything else goes by the directory.
-      this.#requireSame(compareOrigins(archive.origin, directory.origin));
-      if (!review || settings.mode !== 'reviewed') return saved;
-      const { lineage, serial } = archive.state;
-      const isOwn = review.state.serial === serial && review.state.lineage === lineage;
-      if (!isOwn) throw this.#unusable('holds a list of repairs that was made for another plan');
-    }
-    if (settings.mode !== 'reviewed') throw this.#needsReviewed();
-    if (review.state.workspace !== directory.origin.workspace) this.#requireSame('workspace');
-    if (review.state.backend !== digestOf(directory.origin)) this.#requireSame('backend');
-    this.#review = review;
-    if (!review.isAgainstCopy) return saved;
-    const real = { ...archive, origin: directory.origin, state: archive.state.toCopy(review.state) };
-    return { ...saved, archive: real, request: { stateCopy: archive.state } };
-  }
+/** Terraform refuses a plan that was made against a copy, with an error about lineages. This gives the real cause. */
+export function requireModeOfPlanFile(run: Run): void {
+  const { settings, directory } = run;
+  if (settings.mode !== 'reviewed' && readReview(run, directory.readPlanArchive()?.review)?.isAgainstCopy)
+    throw needsReviewedMode(run);
+}
 
-  /** Terraform's own refusal of such a plan speaks of lineages. */
-  requireRightMode(): void {
-    const { settings, directory } = this.uses;
-    if (settings.mode === 'reviewed' || !this.#parse(directory.readPlanArchive()?.review)?.isAgainstCopy) return;
-    throw this.#needsReviewed();
-  }
+export function requireUnchangedPlanFile(run: Run): void {
+  if (run.directory.isPlanFileOverwritten()) throw unusable(run, 'was overwritten during this run');
+}
 
-  requireUnchanged(): void {
-    if (this.uses.directory.isPlanFileOverwritten()) throw this.#unusable('was overwritten during this run');
-  }
-
-  async #read(): Promise<{ saved: SavedPlan; review: Review | undefined }> {
-    try {
-      this.requireUnchanged();
-      const saved = await this.uses.views.openPlanFile();
-      return { saved, review: this.#parse(saved.archive.review) };
-    } catch (error) {
-      if (error instanceof Stop) throw error;
-      throw this.#unusable(
-        `cannot be read: ${codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error)}`,
-      );
-    }
-  }
-
-  /** In any other mode the list grants nothing, so it need not be sound. */
-  #parse(entry: string | undefined): Review | undefined {
-    try {
-      return entry === undefined ? undefined : parseReview(entry);
-    } catch (error) {
-      if (this.uses.settings.mode === 'reviewed') throw error;
-      return undefined;
-    }
-  }
-
-  #requireSame(differing: 'workspace' | 'backend' | undefined): void {
-    if (!differing) return;
-    throw new Stop({
-      code: 'other-state',
-      reason: `The plan ${this.uses.invocation.planFile} is for another ${differing} than this directory is set up for.`,
-      next: `Run \`init\` for the plan's ${differing}, plan again, have that plan reviewed, and apply it.`,
-    });
-  }
-
-  #needsReviewed(): Stop {
-    return this.#unusable(NEEDS_REVIEWED, 'Apply it with --heal=reviewed.');
-  }
-
-  #unusable(why: string, next = PLAN_AGAIN): Stop {
-    return new Stop({ code: 'plan-unusable', reason: `The plan ${this.uses.invocation.planFile} ${why}.`, next });
+async function readPlanFile(run: Run): Promise<PlanFile> {
+  try {
+    requireUnchangedPlanFile(run);
+    const saved = await run.cache.openPlanFile();
+    return { saved, review: readReview(run, saved.archive.review) };
+  } catch (error) {
+    if (error instanceof Stop) throw error;
+    throw unusable(run, `cannot be read: ${codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error)}`);
   }
 }
+
+/** The list permits nothing in any mode but `reviewed`, so only there does a damaged list matter. */
+function readReview({ settings }: Run, entry: string | undefined): Review | undefined {
+  try {
+    return entry === undefined ? undefined : parseReview(entry);
+  } catch (error) {
+    if (settings.mode === 'reviewed') throw error;
+    return undefined;
+  }
+}
+
+const isForOther = ({ invocation }: Run, differing: 'workspace' | 'backend'): Stop =>
+  new Stop({
+    code: 'other-state',
+    reason: `The plan ${invocation.planFile} is for another ${differing} than this directory is set up for.`,
+    next: `Run \`init\` for the plan's ${differing}, plan again, have that plan reviewed, and apply it.`,
+  });
+
+function needsReviewedMode(run: Run): Stop {
+  const why = 'was made against a copy of state that has its repairs, so only TF_HEAL=reviewed applies it';
+  return unusable(run, why, 'Apply it with --heal=reviewed.');
+}
+
+const unusable = ({ invocation }: Run, why: string, next = PLAN_AGAIN): Stop =>
+  new Stop({ code: 'plan-unusable', reason: `The plan ${invocation.planFile} ${why}.`, next });

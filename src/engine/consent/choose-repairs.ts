@@ -1,120 +1,91 @@
+// Fills the repair queue for the next attempt, and stops a heal that would go in circles.
 import { riskOf } from '../../actions/index.js';
 import type { Diagnostic } from '../../errors/diagnostic.js';
 import type { Finding, Repair, Verdict } from '../../playbook-api/index.js';
 import { Stop } from '../../support/stop.js';
-import { keyOf } from '../run/repair-queue.js';
-import { unknownErrors } from './seek-consent.js';
-import type { Uses } from '../parts.js';
+import { investigate } from '../investigate/ask-playbooks.js';
 import type { Recognised } from '../investigate/recognise.js';
+import { blockOrStop, requireNothingBlocked, requireWorkLeft } from '../run/blocking.js';
+import { keyOf } from '../run/repair-queue.js';
+import type { Run } from '../run/run.js';
+import { requireExplained, seekConsent } from './seek-consent.js';
+import { unknownErrors } from './stops.js';
 
 const FIX_THE_REST = 'Fix the error above, and run the command again.';
 
-/** Turns the errors of one failed attempt into an agenda for the next, or stops. */
-export class Rounds {
-  #hasPassedUnexplained = false;
-  readonly #offered = new Set<string>();
-
-  constructor(
-    private readonly uses: Uses<
-      | 'invocation'
-      | 'settings'
-      | 'agenda'
-      | 'budget'
-      | 'person'
-      | 'announcer'
-      | 'views'
-      | 'blocks'
-      | 'approval'
-      | 'inquiry'
-      | 'consent'
-      | 'scheduler'
-      | 'forReview'
-    >,
-  ) {}
-
-  async answerErrors({ findings, unexplained }: Recognised, { hasNotBegun }: { hasNotBegun: boolean }): Promise<void> {
-    const { inquiry, announcer, consent, settings, invocation, scheduler, budget, blocks } = this.uses;
-    // No plan can be made around a blocked address that fails the plan itself.
-    if ([...findings, ...unexplained].some(({ address }) => blocks.has(address))) blocks.requireNone();
-    if (findings.length === 0) {
-      const reason = 'The retry failed with an error that tf does not know.';
-      const addresses = unexplained.map(({ address }) => address);
-      await blocks.confine({ code: 'unknown-error', reason, next: FIX_THE_REST, addresses });
-    }
-    await this.#blockTried(findings);
-
-    const verdicts = await inquiry.investigate(findings.filter(({ address }) => !blocks.has(address)));
-    announcer.announce(verdicts);
-    const repairs = await consent.listRepairs(verdicts);
-    const warned = verdicts.filter(({ kind, finding }) => kind === 'warning' && !blocks.has(finding.address));
-    if (warned.length) {
-      const addresses = warned.map(({ finding }) => finding.address);
-      await blocks.confine({ code: 'refused', reason: 'tf has no repair for this.', next: FIX_THE_REST, addresses });
-    }
-    await this.#requireProgress(repairs, unexplained);
-    if (repairs.length === 0) blocks.requireWorkLeft();
-    if (settings.mode !== 'dry-run') {
-      const { forReview } = this.uses;
-      if (invocation.command === 'plan' && !forReview) await scheduler.keepFirstStep(repairs);
-      budget.requireAnotherAttempt();
-      if (!hasNotBegun && !forReview) await this.#requireApprover(repairs);
-    }
-    await consent.seek(repairs);
+/** For the errors of a failed attempt. `requireRetry` stops if no retry can follow, before anybody is asked. */
+export async function chooseRepairs(
+  run: Run,
+  { findings, unexplained }: Recognised,
+  requireRetry: (repairs: Repair[]) => Promise<void> | void,
+): Promise<void> {
+  const { history, settings } = run;
+  // If a blocked address fails again, it has failed the plan itself. No plan can be made around it.
+  if ([...findings, ...unexplained].some(({ address }) => history.isBlocked(address))) requireNothingBlocked(run);
+  if (findings.length === 0) {
+    const reason = 'The retry failed with an error that tf does not know.';
+    const addresses = unexplained.map(({ address }) => address);
+    await blockOrStop(run, { code: 'unknown-error', reason, next: FIX_THE_REST, addresses });
   }
+  await blockRepeated(run, findings);
 
-  /** For what Azure shows as broken after a success. */
-  async answerBroken(verdicts: Verdict[]): Promise<void> {
-    const { announcer, consent, settings, budget } = this.uses;
-    announcer.announce(verdicts);
-    const repairs = await consent.listRepairs(verdicts);
-    if (repairs.length === 0) return;
-    await this.#blockTried(repairs.map(({ finding }) => finding));
-    if (settings.mode !== 'dry-run') budget.requireAnotherAttempt();
-    await consent.seek(repairs);
-  }
+  const open = findings.filter(({ address }) => !history.isBlocked(address));
+  const verdicts = await investigate(run, open);
+  const screen = async (repairs: Repair[]) => {
+    await blockWarnings(run, verdicts);
+    await requireProgress(run, repairs, unexplained);
+    if (repairs.length === 0) requireWorkLeft(run);
+    if (settings.mode !== 'dry-run') await requireRetry(repairs);
+    return { repairs };
+  };
+  await seekConsent(run, verdicts, { screen });
+}
 
-  async #blockTried(findings: readonly Finding[]): Promise<void> {
-    const repeated = findings.filter((finding) => this.uses.agenda.hasTried(finding));
-    if (repeated.length === 0) return;
-    await this.uses.blocks.confine({
-      code: 'repeated-error',
-      reason: 'The same error came back after the repair.',
-      details: repeated.map(({ address, cause }) => address ?? cause),
-      next: 'Look into the error above; the repair is not what it needs.',
-      addresses: repeated.map(({ address }) => address),
-    });
-  }
+/** For what Azure shows as broken after a success. */
+export async function chooseRepairsOfBroken(run: Run, verdicts: Verdict[]): Promise<void> {
+  const screen = async (repairs: Repair[]) => {
+    const findings = repairs.map(({ finding }) => finding);
+    if (findings.length === 0) return undefined;
+    await blockRepeated(run, findings);
+    if (run.settings.mode !== 'dry-run') run.limits.requireAnotherAttempt();
+    return { repairs };
+  };
+  await seekConsent(run, verdicts, { screen });
+}
 
-  async #requireProgress(repairs: Repair[], errors: Diagnostic[]): Promise<void> {
-    const { blocks, consent } = this.uses;
-    const changes = repairs.filter(({ actions }) => riskOf(actions) !== 'none');
-    if (changes.some(({ finding }) => this.#offered.has(keyOf(finding))) && this.uses.person.canBeAsked) {
-      const reason = 'An error that you chose not to repair is still there.';
-      throw new Stop({ code: 'repeated-error', reason, next: FIX_THE_REST });
-    }
-    for (const { finding } of changes) this.#offered.add(keyOf(finding));
-    await consent.requireExplained(repairs);
-    const unexplained = errors.filter(({ address }) => !blocks.has(address));
-    if (unexplained.length === 0) return;
-    if (this.#hasPassedUnexplained) {
-      const reason = 'These errors came back, so they do not follow from the ones that tf knows.';
-      await blocks.confine(unknownErrors(reason, unexplained));
-    }
-    this.#hasPassedUnexplained = true;
-  }
+async function blockRepeated(run: Run, findings: readonly Finding[]): Promise<void> {
+  const repeated = findings.filter((finding) => run.repairQueue.hasTried(finding));
+  if (repeated.length === 0) return;
+  await blockOrStop(run, {
+    code: 'repeated-error',
+    reason: 'The same error came back after the repair.',
+    details: repeated.map(({ address, cause }) => address ?? cause),
+    next: 'Look into the error above; the repair is not what it needs.',
+    addresses: repeated.map(({ address }) => address),
+  });
+}
 
-  /** With nobody to approve what remains, waiting or repairing first would be for nothing. */
-  async #requireApprover(repairs: Repair[]): Promise<void> {
-    const { approval, invocation, person, settings, views } = this.uses;
-    if (!invocation.applies || approval.kind !== 'interactive' || person.isAtTerminal) return;
-    const isHarmless = repairs.every(({ actions }) => riskOf(actions) === 'none');
-    if (settings.planOut && isHarmless && (await views.canPlan())) return;
-    throw new Stop({
-      code: 'no-terminal',
-      reason:
-        'The first yes covered a plan that tf never saw, and there is no terminal at which to approve what remains.',
-      next: 'Run it again at a terminal, with a saved plan, or with -auto-approve.',
-      needsApproval: true,
-    });
+/** A warning about an error that has really happened leaves that error without a repair. */
+async function blockWarnings(run: Run, verdicts: readonly Verdict[]): Promise<void> {
+  const warned = verdicts.filter(({ kind, finding }) => kind === 'warning' && !run.history.isBlocked(finding.address));
+  const [reason, addresses] = ['tf has no repair for this.', warned.map(({ finding }) => finding.address)];
+  if (warned.length) await blockOrStop(run, { code: 'refused', reason, next: FIX_THE_REST, addresses });
+}
+
+/** A person is offered each repair only once. An unknown error may follow from a known one, so it gets one retry. */
+async function requireProgress(run: Run, repairs: Repair[], errors: Diagnostic[]): Promise<void> {
+  const { history, ui } = run;
+  const offered = new Set(history.all('offered').map(({ finding }) => keyOf(finding)));
+  const changes = repairs.filter(({ actions }) => riskOf(actions) !== 'none');
+  if (ui.canBeAsked && changes.some(({ finding }) => offered.has(keyOf(finding)))) {
+    const reason = 'An error that you chose not to repair is still there.';
+    throw new Stop({ code: 'repeated-error', reason, next: FIX_THE_REST });
   }
+  history.record(changes.map(({ finding }) => ({ kind: 'offered', finding })));
+  await requireExplained(run, repairs);
+  const unmatched = errors.filter(({ address }) => !history.isBlocked(address));
+  if (unmatched.length === 0) return;
+  if (history.count('unmatched-tolerated') === 0) return history.record([{ kind: 'unmatched-tolerated' }]);
+  const reason = 'These errors came back, so they do not follow from the ones that tf knows.';
+  await blockOrStop(run, unknownErrors(reason, unmatched));
 }

@@ -2,22 +2,24 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Action, kindOf } from '../../actions/index.js';
 import type { ListedRepair } from '../../journal/review.js';
 import type { Repair } from '../../playbook-api/index.js';
+import type { Run } from '../run/run.js';
+import { listPermitNames } from './policy.js';
 
-/** An action as a list holds it: the kind, and all that names the object and says what it is like. */
-export const toListed = (action: Action): ListedRepair['actions'][number] =>
-  JSON.parse(JSON.stringify(kindOf(action).schema.parse(action))) as { kind: string };
+/** Whether the reviewed plan permits this repair now. A conditional entry permits it only after its resource has failed. */
+export function isReviewed(run: Run, repair: Repair): boolean {
+  const { address, diagnostic } = repair.finding;
+  const entry = findListed(run, repair);
+  return entry !== undefined && (!entry.isConditional || Boolean(diagnostic ?? run.history.of(address ?? '').failure));
+}
 
 /**
- * The entry that permits a repair. A list is permission and no script: the repair is what its playbook found just now,
- * and each thing that it changes must be in the entry, as it is now.
+ * The reviewed plan's entry for a repair. The list is permission, and not a script: the repair is the one that its
+ * playbook has just found, and the entry must have each of its changes, for the object as it is now.
  */
-export function findPermit(
-  repair: Repair,
-  listed: readonly ListedRepair[],
-  playbooks: readonly string[],
-): ListedRepair | undefined {
+export function findListed({ approval, settings }: Run, repair: Repair): ListedRepair | undefined {
+  const playbooks = listPermitNames(repair, settings);
   const changes = repair.actions.filter((action) => kindOf(action).risk !== 'none').map(toListed);
-  const fitting = listed.filter(
+  const fitting = (approval.review?.repairs ?? []).filter(
     ({ playbook, address, actions }) =>
       playbooks.includes(playbook) &&
       address === repair.finding.address &&
@@ -25,3 +27,7 @@ export function findPermit(
   );
   return fitting.find(({ isConditional }) => !isConditional) ?? fitting[0];
 }
+
+/** An action as the list holds it: its kind, and the fields that name and describe the object. */
+export const toListed = (action: Action): ListedRepair['actions'][number] =>
+  JSON.parse(JSON.stringify(kindOf(action).schema.parse(action))) as { kind: string };

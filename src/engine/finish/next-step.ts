@@ -1,51 +1,65 @@
 import { PLAN_AGAIN, type StopDetails } from '../../support/stop.js';
-import { describeViolations, listAdvice } from '../approval/violations.js';
+import { unique } from '../../support/values.js';
+import { listHarmsOfRest } from '../approval/judge-plan.js';
 import type { Violation } from '../approval/rules/rule.js';
-import type { Uses } from '../parts.js';
-import { describePassedOver, describeReplacements, listHalfMade } from '../investigate/unfinished.js';
+import { describeViolations, listAdvice } from '../approval/violations.js';
+import type { Run } from '../run/run.js';
+import { describePassedOver, describeReplacements, listHalfMade } from './unfinished-advice.js';
 
-type Parts = Uses<'invocation' | 'cancellation' | 'person' | 'views' | 'ledger' | 'approval' | 'inquiry'>;
-
-/** Whatever else a stop advises, the next apply must not pass over a failed update or a replacement, nor do harm unseen. */
-export async function completeNextStep(uses: Parts, stop: StopDetails): Promise<StopDetails> {
-  const { cancellation, ledger, invocation } = uses;
-  const harms = await listHarms(uses);
-  const why = harms.length ? withHarms(stop, harms) : stop;
+/** Adds to a stop the stops that were deferred before it, and the warnings that the next apply needs. */
+export async function completeStop(run: Run, lead: StopDetails): Promise<StopDetails> {
+  const { cancellation, history, invocation } = run;
+  const stop = addDeferredStops(run, lead);
+  const harms = await listHarms(run);
+  const why = harms.length ? addHarms(stop, harms) : stop;
   const mayAsk = !why.isStateUnsafe && !cancellation.cause;
-  const updates = await describePassedOver(uses, mayAsk, harms.length ? '' : why.next);
+  const updates = await describePassedOver(run, mayAsk, harms.length ? '' : why.next);
   const said = [why.next, ...(why.details ?? [])].join('\n');
-  const halfMade = listHalfMade(ledger).filter((address) => !said.includes(address));
+  const halfMade = listHalfMade(run).filter((address) => !said.includes(address));
   const meansSameFile = invocation.planFile && /\bagain\b/.test(why.next) && !/plan again/i.test(why.next);
   const own = [
     why.next,
-    ...(meansSameFile && ledger.hasBegunApplying ? ['The apply had begun, so make a new plan first.'] : []),
-    ...describeReplacements(uses),
+    ...(meansSameFile && history.hasBegunApplying ? ['The apply had begun, so make a new plan first.'] : []),
+    ...describeReplacements(run),
   ].filter(Boolean);
-  const next = [
-    ...(harms.length
-      ? [...listAdvice(harms), ...updates, ...(why.next ? ['With that in mind:'] : []), ...own]
-      : [...own, ...updates]),
-    ...(halfMade.length
-      ? [`Read the new plan first: it deletes the half-made ${halfMade.join(', ')}, to start again.`]
-      : []),
-  ];
+  const next = harms.length
+    ? [...listAdvice(harms), ...updates, ...(why.next ? ['With that in mind:'] : []), ...own]
+    : [...own, ...updates];
+  if (halfMade.length)
+    next.push(`Read the new plan first: it deletes the half-made ${halfMade.join(', ')}, to start again.`);
   return { ...why, next: next.join(' ') };
 }
 
-/** The same for a failed apply that tf had no repair for, and so did not stop. */
-export async function noteUnfinished(uses: Parts): Promise<void> {
-  const harms = await listHarms(uses);
-  const advice = [...listAdvice(harms), ...(await describePassedOver(uses, !uses.cancellation.cause))];
-  if (advice.length) uses.person.note(advice.join(' '), describeViolations(harms));
+/** Gives the same warnings after a failed apply that tf had no repair for. Such a run has no stop to add them to. */
+export async function noteUnfinished(run: Run): Promise<void> {
+  const harms = await listHarms(run);
+  const advice = [...listAdvice(harms), ...(await describePassedOver(run, !run.cancellation.cause))];
+  if (advice.length) run.ui.note(advice.join(' '), describeViolations(harms));
 }
 
-async function listHarms({ approval, ledger, views, cancellation }: Parts): Promise<Violation[]> {
-  if (!approval.plan || !ledger.hasBegunApplying) return [];
-  return approval.listHarmsOfRest(await cancellation.untilCancelled(views.state()).catch(() => undefined));
+function addDeferredStops({ history }: Run, lead: StopDetails): StopDetails {
+  const others = history.all('stop-deferred').flatMap(({ why }) => (why === lead ? [] : why));
+  const all = [lead, ...others];
+  const steps = unique(all.map(({ next }) => next));
+  const describe = ({ reason, details = [], addresses = [] }: StopDetails) =>
+    details.length ? [reason, ...details.map((line) => `  ${line}`)] : `${unique(addresses).join(', ')}: ${reason}`;
+  return {
+    ...lead,
+    details: [...(lead.details ?? []), ...others.flatMap(describe)],
+    next: steps.filter((step) => !steps.some((other) => other !== step && other.includes(step))).join(' '),
+    hasHiddenHarm: all.some(({ hasHiddenHarm }) => hasHiddenHarm),
+    commands: all.flatMap(({ commands = [] }) => commands),
+  };
 }
 
-/** Names the harms, and leaves in `next` only what is to follow the advice on them. */
-function withHarms(stop: StopDetails, harms: Violation[]): StopDetails {
+async function listHarms(run: Run): Promise<Violation[]> {
+  const { approval, history, cache, cancellation } = run;
+  if (!approval.plan || !history.hasBegunApplying) return [];
+  return listHarmsOfRest(run, await cancellation.untilCancelled(cache.state()).catch(() => undefined));
+}
+
+/** Lists the harms in the stop's details. Their advice is taken out of `next`, since it has to come first. */
+function addHarms(stop: StopDetails, harms: Violation[]): StopDetails {
   const { next, commands, details = [] } = stop.hasKeptPlan ? { ...stop, next: PLAN_AGAIN, commands: [] } : stop;
   const unsaid = describeViolations(harms).filter((line) => !details.some((said) => said.endsWith(line)));
   const rest = listAdvice(harms).reduce((text, advice) => text.replace(advice, ''), next);

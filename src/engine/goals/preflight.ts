@@ -1,106 +1,89 @@
+// Preflight checks the first whole plan for the failures that it is heading for, before anything is applied.
 import { type Action, kindOf } from '../../actions/index.js';
-import type { Verdict } from '../../playbook-api/index.js';
+import type { Repair, Verdict } from '../../playbook-api/index.js';
 import { Stop } from '../../support/stop.js';
 import { findUnknownArgument } from '../../terraform/arguments.js';
 import { findChange } from '../../terraform/plan.js';
 import { needsYes } from '../../terraform/saved-plan.js';
-import type { Uses } from '../parts.js';
+import { openApproval } from '../approval/approved-plan.js';
+import { requireApproved, requireSameOrigin } from '../approval/check-plan.js';
+import { findListed } from '../consent/listed-repairs.js';
+import { seekConsent } from '../consent/seek-consent.js';
+import { planWhole } from '../execute/next-plan.js';
+import type { Writer } from '../execute/writer/writer.js';
+import { actionsOf, foresee, investigate } from '../investigate/ask-playbooks.js';
 import { recognise } from '../investigate/recognise.js';
+import type { Run } from '../run/run.js';
 
-/** Looks at the first whole plan for the failures that it is heading for, before anything is applied. */
-export class Preflight {
-  constructor(
-    private readonly uses: Uses<
-      | 'invocation'
-      | 'settings'
-      | 'planning'
-      | 'directory'
-      | 'playbooks'
-      | 'journal'
-      | 'ledger'
-      | 'person'
-      | 'announcer'
-      | 'views'
-      | 'planFile'
-      | 'approval'
-      | 'inquiry'
-      | 'consent'
-      | 'scheduler'
-    >,
-  ) {}
-
-  /** False when there can be no preflight here. */
-  async begin(): Promise<boolean> {
-    const { invocation, views, person, directory, approval, ledger } = this.uses;
-    if (!(await views.canPlan())) {
-      const unknown = findUnknownArgument(invocation);
-      person.note(`Preflight is skipped: tf cannot ${unknown ? `plan with ${unknown}` : 'save and read a plan here'}.`);
-      return false;
-    }
-    const veto = directory.findUnsavedState();
-    if (veto) throw new Stop(veto);
-    await approval.begin();
-    // The first plan may wait for a lock whose holder writes state, and it is that plan which counts.
-    if (!approval.saved) ledger.append([{ kind: 'state-written' }]);
-    else if (!approval.saved.archive.state.isSameVersion(await views.state())) {
-      const reason = 'The saved plan is stale: state has changed since it was made.';
-      throw new Stop({ code: 'plan-unusable', reason, next: 'Plan again.' });
-    }
-    return true;
+/** Opens the approval, and checks that the apply may start. False if tf cannot plan here, so that there is no preflight. */
+export async function beginPreflight(run: Run): Promise<boolean> {
+  const { invocation, settings, cache, ui, directory, approval } = run;
+  if (!(await cache.canPlan())) {
+    const unknown = findUnknownArgument(invocation);
+    ui.note(`Preflight is skipped: tf cannot ${unknown ? `plan with ${unknown}` : 'save and read a plan here'}.`);
+    if (settings.finish.length === 0) return false;
+    const reason = '--heal-finish needs a plan that tf can save and read: terraform 1.5 or OpenTofu, and local runs.';
+    const next = 'Compare the resource with Azure, and finish its change by hand.';
+    throw new Stop({ code: 'forbidden', reason, next });
   }
+  const veto = directory.findUnsavedState();
+  if (veto) throw new Stop(veto);
+  await openApproval(run);
+  // The first plan may wait for the lock, whose holder may write state. So drop the copy that `canPlan` has read.
+  if (!approval.saved) cache.invalidate('state-write');
+  else if (!approval.saved.archive.state.isSameVersion(await cache.state())) {
+    const reason = 'The saved plan is stale: state has changed since it was made.';
+    throw new Stop({ code: 'plan-unusable', reason, next: 'Plan again.' });
+  }
+  return true;
+}
 
-  /** Shows and checks the plan, and gets one approval for it and its repairs. */
-  async review(): Promise<void> {
-    const { scheduler, approval, planning, inquiry, journal, announcer, person, consent, settings } = this.uses;
-    const saved = await scheduler.planWhole();
-    const { review } = this.uses.planFile;
-    // Beside a plan that shows its repairs, this one still lacks the imports. It meets the gate once it has them.
-    const isJudgedLater = approval.kind === 'interactive' || review?.isAgainstCopy;
-    await (isJudgedLater ? approval.checkOrigin(saved) : approval.check(saved, 'whole'));
-    if (!review) planning.printPlan(saved);
+/** Shows and checks the plan, and gets one approval for it and its repairs. */
+export async function runPreflight(run: Run, writer: Writer): Promise<void> {
+  const { approval, planning, journal, ui, settings } = run;
+  const saved = await planWhole(run, writer);
+  // A plan that was reviewed against a copy has imports that this plan still lacks. It is checked once it has them.
+  const isCheckedLater = approval.kind === 'interactive' || approval.review?.isAgainstCopy;
+  await (isCheckedLater ? requireSameOrigin(run, saved) : requireApproved(run, saved, 'whole'));
+  if (!approval.review) planning.printPlan(saved);
 
-    const { verdicts: foreseen, unchecked } = await inquiry.foresee(saved.plan);
-    // What was reviewed as conditional waits for its failure.
-    const isDue = (verdict: Verdict) => verdict.kind !== 'repair' || !consent.findPermit(verdict)?.isConditional;
-    const verdicts = [...foreseen.filter(isDue), ...(await this.#investigateImports(foreseen))];
-    journal.record.unchecked = unchecked;
-    announcer.announce(verdicts);
-    const gaps = unchecked.map(({ playbook, address, reason }) => `${address ?? 'the plan'} (${playbook}): ${reason}`);
-    if (gaps.length) person.note('Preflight could not check these:', gaps);
+  const { verdicts: foreseen, unchecked } = await foresee(run, saved.plan);
+  // A repair that was reviewed as conditional waits for its failure.
+  const isDue = (verdict: Verdict) => verdict.kind !== 'repair' || !findListed(run, verdict)?.isConditional;
+  const verdicts = [...foreseen.filter(isDue), ...(await investigateListedImports(run, foreseen))];
+  journal.record.unchecked = unchecked;
+  const details = unchecked.map(({ playbook, address, reason }) => `${address ?? 'the plan'} (${playbook}): ${reason}`);
 
-    const repairs = (await consent.listRepairs(verdicts)).filter(
-      ({ actions }) => settings.mode !== 'dry-run' || !actions.every((action) => kindOf(action).isOptional),
-    );
-    const asks = approval.kind === 'interactive' && needsYes(saved);
-    if (asks && !person.isAtTerminal) {
-      throw new Stop({
-        code: 'no-terminal',
-        reason: 'There is no terminal at which to approve the plan.',
-        next: 'Apply a saved plan, or add -auto-approve.',
-        needsApproval: true,
-      });
-    }
+  const screen = (all: Repair[]) => {
+    const isOptional = ({ actions }: Repair) => actions.every((action) => kindOf(action).isOptional);
+    const repairs = all.filter((repair) => settings.mode !== 'dry-run' || !isOptional(repair));
+    if (approval.kind !== 'interactive' || !needsYes(saved)) return { repairs };
     const question = repairs.length ? 'Make the repairs and apply this plan?' : 'Apply this plan?';
-    await consent.seek(repairs, asks ? question : undefined);
-    if (!approval.saved) approval.accept(saved);
-  }
+    if (ui.isAtTerminal) return { repairs, question };
+    const reason = 'There is no terminal at which to approve the plan.';
+    const next = 'Apply a saved plan, or add -auto-approve.';
+    throw new Stop({ code: 'no-terminal', reason, next, needsApproval: true });
+  };
+  await seekConsent(run, verdicts, { note: { text: 'Preflight could not check these:', details }, screen });
+  if (!approval.saved) approval.accept(saved);
+}
 
-  /** The imports that an earlier apply's errors showed. An error from a file nominates nothing that the plan does not show. */
-  async #investigateImports(foreseen: readonly Verdict[]): Promise<Verdict[]> {
-    const { planFile, approval, playbooks, inquiry } = this.uses;
-    const importedAt = (address: string | null) => findChange(approval.plan ?? {}, address ?? '')?.change.importing?.id;
-    const errors = (planFile.review?.repairs ?? [])
-      .flatMap(({ error }) => error ?? [])
-      .filter(
-        ({ address }) =>
-          importedAt(address) &&
-          !foreseen.some(({ kind, finding }) => kind !== 'warning' && finding.address === address),
-      );
-    const verdicts = await inquiry.investigate(recognise(errors, playbooks).findings);
-    const isShown = (action: Action) => {
-      const block = kindOf(action).inPlan?.importBlock?.(action);
-      return block ? block.id === importedAt(block.address) : kindOf(action).risk === 'none';
-    };
-    return verdicts.filter((verdict) => verdict.kind !== 'repair' || verdict.actions.every(isShown));
-  }
+/**
+ * A follow-up plan lists the errors that showed its imports, and those are investigated again here. The file is not
+ * trusted: an error from it can lead only to the import that the reviewer saw in the plan.
+ */
+async function investigateListedImports(run: Run, foreseen: readonly Verdict[]): Promise<Verdict[]> {
+  const { approval, playbooks } = run;
+  const importedAt = (address: string | null) => findChange(approval.plan ?? {}, address ?? '')?.change.importing?.id;
+  const isForeseen = (address: string | null) =>
+    foreseen.some(({ kind, finding }) => kind !== 'warning' && finding.address === address);
+  const errors = (approval.review?.repairs ?? [])
+    .flatMap(({ error }) => error ?? [])
+    .filter(({ address }) => importedAt(address) && !isForeseen(address));
+  const isShown = (action: Action) => {
+    const block = kindOf(action).inPlan?.importBlock?.(action);
+    return block ? block.id === importedAt(block.address) : kindOf(action).risk === 'none';
+  };
+  const verdicts = await investigate(run, recognise(errors, playbooks).findings);
+  return verdicts.filter((verdict) => actionsOf(verdict).every(isShown));
 }

@@ -11,7 +11,8 @@ import {
 } from '../../terraform/plan.js';
 import type { State } from '../../terraform/state.js';
 import type { ResourceOperation, Progress, Transcript } from '../../terraform/transcript.js';
-import type { HistoryEvent, Ledger, Taint } from '../run/history.js';
+import type { HistoryEvent, Taint } from '../run/events.js';
+import type { History } from '../run/history.js';
 
 /** All that is known of one apply that failed. */
 export interface FailedApply {
@@ -92,13 +93,13 @@ export function eventsOfSuccess(plan: Plan | undefined, transcript: Transcript):
  * What the order of an apply shows. Terraform starts a create or an update only once all that it depends
  * on is done: so what a failed one waited for is finished, and what waits for it has not begun.
  */
-export function eventsOfOrder(ledger: Ledger, applied: Plan, dependencies: Dependencies): HistoryEvent[] {
-  const failed = ledger
+export function eventsOfOrder(history: History, applied: Plan, dependencies: Dependencies): HistoryEvent[] {
+  const failed = history
     .where(({ failure }) => failure && failure.operation !== 'delete')
     // Of an object that was tainted before and after, nothing shows which half failed.
     .filter((address) => findChange(applied, address)?.action_reason !== 'replace_because_tainted');
   const awaited = new Set(failed.flatMap((address) => [...dependencies.upstreamOf(address)]));
-  return ledger
+  return history
     .where(({ isUnsure }) => isUnsure)
     .flatMap((address): HistoryEvent[] => {
       if (awaited.has(address))

@@ -1,93 +1,72 @@
-import { AzureReader } from '../../azure/reader.js';
-import type { Connection } from '../../azure/connection.js';
+// Explains the errors that were not healed. It only reads, and nothing that goes wrong here changes how the run ends.
+import { AnswerTime } from '../../azure/answer-time.js';
 import { untilAborted } from '../../azure/question.js';
 import type { Diagnostic } from '../../errors/diagnostic.js';
 import type { DiagnosisRecord } from '../../journal/record.js';
 import type { Diagnosed, Evidence } from '../../playbook-api/index.js';
 import { SECOND } from '../../support/duration.js';
 import { remember, unique } from '../../support/values.js';
-import { type EvidenceSources, gatherEvidence } from './evidence.js';
-import { isFinished } from '../run/history.js';
-import { describeDiagnosed, isAdvice, matchDiagnoses } from './match-diagnoses.js';
-import type { Uses } from '../parts.js';
 import { isListed } from '../ports/settings.js';
+import { isFinished } from '../run/resource-history.js';
+import type { Run } from '../run/run.js';
+import { gatherEvidence } from './evidence.js';
+import { describeDiagnosed, isAdvice, matchDiagnoses } from './match-diagnoses.js';
 
-/** For all of a run's diagnoses together. With the report and the exit, that stays within five seconds. */
-export const PATIENCE = 4.5 * SECOND;
+/** How long all of a run's diagnoses together wait for Azure's answers. */
+export const ANSWER_TIME = 5 * SECOND;
+/** How long they may take in all. Signing in and loading the SDK can be slow on a busy agent. */
+export const TOTAL_TIME = 30 * SECOND;
+const NO_ANSWER = "Azure did not answer in time, so this rests on the error's text alone.";
 
-/** Explains the errors that were not healed. It only reads, and nothing that goes wrong here reaches the run. */
-export class Diagnoser {
-  constructor(private readonly uses: EvidenceSources & Uses<'diagnoses' | 'cancellation' | 'person'>) {}
+/** Diagnoses, by their text alone, the errors that still stand at the end of the run. */
+export function diagnoseStandingErrors(run: Run): Diagnosed[] {
+  const unmatched = run.history.all('unmatched').flatMap(({ errors }) => errors);
+  return diagnoseErrors(run, listStandingErrors(run), unmatched);
+}
 
-  /** By their text alone. */
-  match(): Diagnosed[] {
-    const unmatched = this.uses.ledger.all('unmatched').flatMap((event) => event.errors);
-    return this.matchErrors(this.#listStandingErrors(), unmatched);
-  }
+/** Diagnoses errors by their text alone. `unmatched` are those that no playbook knows. */
+export function diagnoseErrors(run: Run, errors: readonly Diagnostic[], unmatched: readonly Diagnostic[]): Diagnosed[] {
+  const { diagnosed, faults } = matchDiagnoses(errors, run.diagnoses, unmatched);
+  for (const fault of faults) run.ui.note(fault);
+  return diagnosed.filter(({ id, address }) => !isListed(run.settings.deny, id, address));
+}
 
-  /** The same for errors that are no attempt's. No playbook knows the `unmatched`. */
-  matchErrors(errors: readonly Diagnostic[], unmatched: readonly Diagnostic[]): Diagnosed[] {
-    const { diagnoses, settings, person } = this.uses;
-    const { diagnosed, faults } = matchDiagnoses(errors, diagnoses, unmatched);
-    for (const fault of faults) person.note(fault);
-    return diagnosed.filter(({ id, address }) => !isListed(settings.deny, id, address));
-  }
+/** Improves each diagnosis with what Azure adds. */
+export async function improveDiagnoses(run: Run, diagnosed: readonly Diagnosed[]): Promise<Diagnosed[]> {
+  const { diagnoses, cancellation, cache, clock } = run;
+  if (diagnosed.length === 0 || cancellation.cause) return [...diagnosed];
+  // A plan that was still running when the time ran out would keep the state lock.
+  cache.stopPlanning();
+  const [ended, answerTime] = [new AbortController(), new AnswerTime(ANSWER_TIME)];
+  void clock.sleep(TOTAL_TIME, ended.signal).then(() => ended.abort());
+  // The signal also ends every open request, so that tf can exit.
+  const signal = AbortSignal.any([ended.signal, answerTime.signal, cancellation.signal]);
+  const azure = run.azure.openReaders({ signal, patience: TOTAL_TIME, answerTime });
+  const evidences = new Map<string, Evidence>();
+  const ask = async (found: Diagnosed) => {
+    const gather = () => ({ ...gatherEvidence(run, { id: found.id }, undefined), azure });
+    return diagnoses.find(({ id }) => id === found.id)?.investigate?.(found, remember(evidences, found.id, gather));
+  };
+  const improve = async (found: Diagnosed): Promise<Diagnosed> => {
+    const advice = await untilAborted(ask(found), signal).catch(() => undefined);
+    if (isAdvice(advice)) return { ...found, cause: advice.cause, next: advice.next, commands: advice.commands };
+    return signal.aborted && !cancellation.cause ? { ...found, cause: `${found.cause} ${NO_ANSWER}` } : found;
+  };
+  return Promise.all(diagnosed.map(improve)).finally(() => ended.abort());
+}
 
-  /** With what Azure adds in time. */
-  async investigate(diagnosed: readonly Diagnosed[]): Promise<Diagnosed[]> {
-    const { diagnoses, cancellation, views } = this.uses;
-    if (diagnosed.length === 0 || cancellation.cause) return [...diagnosed];
-    // A plan that was left behind when the time ran out would hold the state lock.
-    views.stopPlanning();
-    const clock = new AbortController();
-    const timer = setTimeout(() => clock.abort(), PATIENCE);
-    const signal = AbortSignal.any([clock.signal, cancellation.signal]);
-    const timeUp = untilAborted(new Promise<never>(() => undefined), signal).catch(() => undefined);
-    const azure = this.#openAzure(signal);
-    const evidences = new Map<string, Evidence>();
-    const ask = async (found: Diagnosed) => {
-      const diagnosis = diagnoses.find(({ id }) => id === found.id);
-      const gather = () => ({ ...gatherEvidence(this.uses, { id: found.id }, undefined), azure });
-      return diagnosis?.investigate?.(found, remember(evidences, found.id, gather));
-    };
-    const improve = async (found: Diagnosed) => {
-      const advice = await Promise.race([ask(found).catch(() => undefined), timeUp]);
-      return isAdvice(advice) ? { ...found, cause: advice.cause, next: advice.next, commands: advice.commands } : found;
-    };
-    const improved = await Promise.all(diagnosed.map(improve));
-    clearTimeout(timer);
-    clock.abort();
-    return improved;
-  }
+/** Each word of a command is masked before it is quoted, since quoting can hide a secret from the mask. */
+export const describeDiagnoses = ({ ui, directory }: Run, diagnosed: readonly Diagnosed[]): DiagnosisRecord[] =>
+  diagnosed.map((found) => describeDiagnosed(found, (command) => directory.print(ui.mask(command))));
 
-  /** Each word of a command is masked before it is quoted, which would hide a secret from the mask. */
-  describe(diagnosed: readonly Diagnosed[]): DiagnosisRecord[] {
-    const { person, directory } = this.uses;
-    return diagnosed.map((found) => describeDiagnosed(found, (command) => directory.print(person.mask(command))));
-  }
-
-  /** The errors of the latest attempt and those that blocked an address, but for those whose change has since been made. */
-  #listStandingErrors(): Diagnostic[] {
-    const { ledger } = this.uses;
-    const attempts = ledger.all('attempt-ended').map((ended) => ended.errors);
-    const latestAt = (at: string) =>
-      attempts.map((all) => all.filter(({ address }) => address === at)).findLast((own) => own.length) ?? [];
-    const errors = unique([
-      ...ledger.where(({ isBlocked }) => isBlocked).flatMap(latestAt),
-      ...(attempts.at(-1) ?? []),
-    ]);
-    const mended = new Set(
-      ledger.all('failed').flatMap(({ address, error }) => (isFinished(ledger.of(address)) ? error : [])),
-    );
-    return errors.filter((error) => !mended.has(error));
-  }
-
-  /** Whatever is still being asked ends with the signal, so that tf can exit. */
-  #openAzure(signal: AbortSignal): Evidence['azure'] {
-    const readers = new Map<Connection, AzureReader>();
-    return async (address) => {
-      const { connection } = await this.uses.azure.find(address);
-      return remember(readers, connection, () => new AzureReader(connection.within({ signal, patience: PATIENCE })));
-    };
-  }
+/** The errors of the latest attempt, and those that blocked an address, unless their change has been made since. */
+function listStandingErrors({ history }: Run): Diagnostic[] {
+  const attempts = history.all('attempt-ended', 'state-saved').map(({ errors }) => errors);
+  const latestAt = (at: string) =>
+    attempts.map((all) => all.filter(({ address }) => address === at)).findLast((own) => own.length) ?? [];
+  const errors = unique([...history.where(({ isBlocked }) => isBlocked).flatMap(latestAt), ...(attempts.at(-1) ?? [])]);
+  const healed = new Set(
+    history.failures.flatMap(({ address, error }) => (isFinished(history.of(address)) ? error : [])),
+  );
+  return errors.filter((error) => !healed.has(error));
 }

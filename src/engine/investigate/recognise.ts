@@ -2,7 +2,7 @@ import type { Diagnostic } from '../../errors/diagnostic.js';
 import type { Finding, LiveRun, Playbook } from '../../playbook-api/index.js';
 import { messageOf } from '../../support/errors.js';
 import type { Transcript } from '../../terraform/transcript.js';
-import type { Ledger } from '../run/history.js';
+import type { History } from '../run/history.js';
 
 export interface Recognised {
   findings: Finding[];
@@ -38,8 +38,8 @@ export function recognise(
   return { findings: [...findings.values()], unexplained, faults: [...faults] };
 }
 
-/** The ledger does not have the latest attempt until one of its errors has been recognised. */
-export function describeRun(ledger: Ledger, { progress }: Transcript): LiveRun {
-  const deletes = [...ledger.all('destroyed'), ...progress.filter(({ operation }) => operation === 'delete')];
+/** The history does not have the latest attempt until one of its errors has been recognised. */
+export function describeRun(history: History, { progress }: Transcript): LiveRun {
+  const deletes = [...history.all('destroyed'), ...progress.filter(({ operation }) => operation === 'delete')];
   return { deletingIds: deletes.flatMap(({ id }) => id ?? []) };
 }

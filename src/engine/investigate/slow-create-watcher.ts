@@ -29,7 +29,7 @@ interface RunningApply {
 }
 
 /** Offers each slow create of a running apply to the playbooks, once. It only reads, and is silent when in doubt. */
-export class Watch {
+export class SlowCreateWatcher {
   readonly #offered = new Set<string>();
 
   constructor(private readonly ports: WatchPorts) {}

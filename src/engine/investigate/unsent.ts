@@ -12,30 +12,28 @@ import {
   listPrintedNames,
 } from '../approval/rules/failed-update.js';
 import { isEmpty } from '../approval/rules/values.js';
-import type { Uses } from '../parts.js';
-
-export type UnsentParts = Uses<'ledger' | 'views' | 'approval'>;
+import type { Run } from '../run/run.js';
 
 /**
  * Writes into the history, for each failed update, the attributes that `plan` would not send again and that Azure does
  * not show. An update with none of those and no planned change has landed, if Azure also says that it succeeded.
  */
-export async function findUnsent(uses: UnsentParts, plan: Plan): Promise<void> {
-  const { ledger, approval } = uses;
-  const updates = ledger
+export async function findUnsent(run: Run, plan: Plan): Promise<void> {
+  const { history, approval } = run;
+  const updates = history
     .where(({ failure }) => failure?.operation === 'update' && !failure.unsent)
-    .flatMap((address) => describeFailedUpdate(address, ledger.of(address), plan, approval.plan) ?? []);
+    .flatMap((address) => describeFailedUpdate(address, history.of(address), plan, approval.plan) ?? []);
   const doubted = updates.filter(needsProbe);
-  const probe = doubted.length ? await planWithoutNewValues(uses, doubted) : undefined;
+  const probe = doubted.length ? await planWithoutNewValues(run, doubted) : undefined;
   for (const update of updates) {
     const { address } = update.now;
     const probed = probe && doubted.includes(update) ? findChange(probe, address) : undefined;
     const attributes = listDoubted(update).filter((name) => !probed || !isShownByAzure(name, update, probed));
     const isNoOp = actionOf(update.now) === 'no-op';
     const isPlannedAgain = !isNoOp && (attributes.length === 0 || isSentWhole(update));
-    const hasLanded = isNoOp && attributes.length === 0 && (await hasSucceeded(uses, update));
+    const hasLanded = isNoOp && attributes.length === 0 && (await hasSucceeded(run, update));
     const mayBeUnchanged = attributes.length > 0 && !update.isNamed && !forcedUpdateOf(update.now.type);
-    ledger.append([
+    history.record([
       hasLanded
         ? { kind: 'updated', address }
         : { kind: 'unsent', address, attributes, isPlannedAgain, mayBeUnchanged },
@@ -51,8 +49,8 @@ function needsProbe(update: FailedUpdate): boolean {
 }
 
 /** Refreshes a private copy of state that lacks the new values. Those that come back are in Azure. */
-async function planWithoutNewValues({ views }: UnsentParts, updates: FailedUpdate[]): Promise<Plan | undefined> {
-  const copy = (await views.state()).toCopy();
+async function planWithoutNewValues({ cache }: Run, updates: FailedUpdate[]): Promise<Plan | undefined> {
+  const copy = (await cache.state()).toCopy();
   for (const update of updates) {
     const { approved, now } = update;
     const saved = copy.get(now.address)?.attributes ?? {};
@@ -60,7 +58,7 @@ async function planWithoutNewValues({ views }: UnsentParts, updates: FailedUpdat
       copy.setAttribute(now.address, name, approved?.change.before?.[name] ?? null);
   }
   const targets = updates.map(({ now }) => now.address);
-  const { result, open } = await views.tryPlan({ stateCopy: copy, targets, refresh: true, isOptional: true });
+  const { result, open } = await cache.tryPlan({ stateCopy: copy, targets, refresh: true, isOptional: true });
   return result.hasSucceeded ? (await open())?.plan : undefined;
 }
 
@@ -84,9 +82,9 @@ function isShownByAzure(name: string, { approved, now, isNamed }: FailedUpdate, 
   return gaps.every(({ path }) => isAmong(path, planned) || !wasToChange(path));
 }
 
-async function hasSucceeded({ views }: UnsentParts, { now }: FailedUpdate): Promise<boolean> {
+async function hasSucceeded({ cache }: Run, { now }: FailedUpdate): Promise<boolean> {
   const id = toArmId(asString(now.change.before?.id) ?? '');
   if (!isResourceId(id)) return true;
-  const resource = valueOf(await (await views.azure(now.address)).live.resource(id));
+  const resource = valueOf(await (await cache.azure(now.address)).live.resource(id));
   return resource !== undefined && /^succeeded$/i.test(resource.provisioningState ?? 'succeeded');
 }

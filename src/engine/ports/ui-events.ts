@@ -1,6 +1,6 @@
 import type { Change, DiagnosisRecord, FindingRecord, RunRecord } from '../../journal/record.js';
 
-/** What the loop tells its listeners. Secrets are already masked. */
+/** What the engine shows the user. Secrets are already masked. */
 export type UiEvent =
   | { type: 'findings'; findings: FindingRecord[] }
   | { type: 'diagnoses'; diagnoses: DiagnosisRecord[] }
@@ -8,6 +8,7 @@ export type UiEvent =
   | { type: 'waited' }
   /** No question will be asked about the findings so far. */
   | { type: 'decided' }
+  /** Azure has answered a request. */
   | { type: 'answered' }
   | { type: 'step'; text: string; details?: string[] }
   | { type: 'note'; text: string; details?: string[]; commands?: string[] }
@@ -18,15 +19,15 @@ export type Listener = (event: UiEvent) => void;
 
 /** A repair, with what a person needs to decide on it. */
 export interface RepairProposal extends FindingRecord {
-  /** In place of the steps and the warning. */
+  /** One sentence to show in place of the steps and the warning. */
   brief: string | undefined;
-  /** What becomes of the change when the heal fails. */
+  /** What becomes of the change if the heal fails. */
   onFailure: string[];
-  /** tf cannot know that it is safe, so the person must weigh the evidence. */
+  /** tf cannot know that the repair is safe, so the person must weigh the evidence. */
   isPersonsCall: boolean;
 }
 
-/** Who would change Azure. */
+/** The identity that would change Azure. */
 export interface Actor {
   description: string;
   /** False when the provider block may sign in as somebody else. */
@@ -36,11 +37,11 @@ export interface Actor {
 /** Questions for the person at the terminal. Each resolves to undefined on Ctrl-C. */
 export interface Prompter {
   confirm(question: string, signal: AbortSignal): Promise<boolean | undefined>;
-  /** The indexes of the repairs that may go ahead. With `question`, one answer covers them and the plan. */
+  /** Gives the indexes of the repairs that may go ahead. With `question`, one answer covers them and the plan. */
   approveRepairs(
     repairs: RepairProposal[],
     options: { actors: Actor[]; question?: string; signal: AbortSignal },
   ): Promise<number[] | undefined>;
-  /** The index of one of the labels, or -1 for none. */
+  /** Gives the index of one of the labels, or -1 for none. */
   choose(question: string, labels: string[], signal: AbortSignal): Promise<number | undefined>;
 }

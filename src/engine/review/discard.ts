@@ -1,11 +1,11 @@
 import { messageOf } from '../../support/errors.js';
-import type { Uses } from '../parts.js';
+import type { Run } from '../run/run.js';
 
-/** Where tf could not write the plan for review, a later job would take whatever is at its path for that plan. */
-export function discardPlan({ planning, person }: Uses<'planning' | 'person'>, file: string, why: string): void {
+/** Call when tf could not write a plan for review. A later job would take whatever is at that path for the plan. */
+export function discardPlan({ planning, ui }: Run, file: string, why: string): void {
   try {
-    if (planning.discardPlan(file)) person.note(`Removed ${file}: ${why}.`);
+    if (planning.discardPlan(file)) ui.note(`Removed ${file}: ${why}.`);
   } catch (error) {
-    person.note(`Do not apply ${file}: ${why}. tf could not remove it: ${messageOf(error)}`);
+    ui.note(`Do not apply ${file}: ${why}. tf could not remove it: ${messageOf(error)}`);
   }
 }

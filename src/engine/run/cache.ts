@@ -4,171 +4,155 @@ import type { Result } from '../../terraform/result.js';
 import type { PlanBasis, PlanRequest, SavedPlan, Trial } from '../../terraform/saved-plan.js';
 import { findSensitiveValues } from '../../terraform/sensitive.js';
 import type { State } from '../../terraform/state.js';
+import type { Azure, Ports } from '../ports/ports.js';
+import type { Approval } from './approval.js';
+import type { Cancellation } from './cancellation.js';
 import { Failure } from './failure.js';
-import type { Uses } from '../parts.js';
+import type { History } from './history.js';
+import type { RepairQueue } from './repair-queue.js';
 
 const DEFAULT_PARALLELISM = 10;
 
-interface CachedTrial {
-  trial: Promise<Trial>;
-  azureVersion: number;
-}
+/** What the cache drops after each occasion. Azure's answers are dropped after all of them. */
+const DROPPED_AFTER = {
+  'state-write': { state: true, plans: 'all' },
+  wait: { state: false, plans: 'all' },
+  'azure-change': { state: false, plans: 'failed' },
+  'new-attempt': { state: false, plans: 'none' },
+} as const;
 
-/** State, plans and Azure as they are now. Each is kept until the history has an effect that could have changed it. */
-export class Views {
-  /** Of the plans that hold nothing back: the first whole one that was read, or else the first. */
+export type InheritedBasis = Pick<PlanBasis, 'approved' | 'replacements'>;
+
+type Sources = Ports & { history: History; approval: Approval; repairQueue: RepairQueue; cancellation: Cancellation };
+
+/** Reads state, plans and Azure, and keeps each answer until `invalidate` drops it. */
+export class Cache {
+  /** The first whole plan that was read, or else the first targeted one. Plans with `ignoreChanges` do not count. */
   firstPlan: SavedPlan | undefined;
-  #state: { version: number; pulled: Promise<State> } | undefined;
-  #trials = { version: 0, byRequest: new Map<string, CachedTrial>() };
+  #state: Promise<State> | undefined;
+  readonly #plans = new Map<string, { trial: Promise<Trial>; isDroppedIfFailed?: boolean }>();
+  #readers: ReturnType<Azure['openReaders']> | undefined;
   #canPlan: Promise<boolean> | undefined;
   #hasReadWholePlan = false;
-  #heldPlan: (() => Promise<Plan | undefined>) | undefined;
+  #latestTrial: Promise<Trial> | undefined;
+  #finalPlan: (() => Promise<Plan | undefined>) | undefined;
   readonly #read = new WeakSet<SavedPlan>();
 
   constructor(
-    private readonly uses: Uses<
-      'invocation' | 'states' | 'planning' | 'azure' | 'secrets' | 'ledger' | 'agenda' | 'cancellation' | 'forReview'
-    >,
+    private readonly sources: Sources,
+    private readonly inherited?: InheritedBasis,
   ) {}
 
-  /** With that, every sensitive value is known. */
+  invalidate(after: keyof typeof DROPPED_AFTER): void {
+    const { state, plans } = DROPPED_AFTER[after];
+    if (state) this.#state = undefined;
+    if (plans === 'all') this.#plans.clear();
+    if (plans === 'failed') for (const cached of this.#plans.values()) cached.isDroppedIfFailed = true;
+    this.#readers = undefined;
+  }
+
+  /** Once a whole plan has been read, every sensitive value is known and can be masked. */
   get hasReadWholePlan(): boolean {
     return this.#hasReadWholePlan;
   }
 
+  /** What the run so far adds to every plan and apply. */
   get basis(): PlanBasis {
-    const { ledger, invocation, forReview } = this.uses;
-    const halvings = ledger.count('slowed-down');
+    const { history, approval, invocation } = this.sources;
+    const halvings = history.count('slowed-down');
     const given = Number(invocation.values('parallelism').at(-1) ?? DEFAULT_PARALLELISM);
     return {
-      approved: ledger.approved,
-      replacements: ledger.where(({ isReplacementDue }) => isReplacementDue),
+      approved: approval.saved,
+      replacements: history.where(({ isReplacementDue }) => isReplacementDue),
       parallelism: halvings ? Math.max(1, Math.floor(given / 2 ** halvings)) : undefined,
-      ...forReview?.after?.basis,
+      ...this.inherited,
     };
   }
 
   state(): Promise<State> {
-    const version = this.uses.ledger.count('state-written');
-    if (this.#state?.version !== version) this.#state = { version, pulled: this.#pullState() };
-    return this.#state.pulled;
+    return (this.#state ??= this.#pullState());
   }
 
   azure(address: string | null): Promise<AzureReader> {
-    const { azure, ledger } = this.uses;
-    return azure.reader(address, ledger.count('state-written', 'waited', 'azure-changed', 'retried'));
+    return (this.#readers ??= this.sources.azure.openReaders())(address);
   }
 
-  /** Whether tf can save a plan here and read it back, which all but waiting needs. */
+  /** Whether tf can save a plan here and read it back. Every repair but a wait needs that. */
   canPlan(): Promise<boolean> {
-    return (this.#canPlan ??= this.uses.planning.canPlan(() => this.state()));
+    return (this.#canPlan ??= this.sources.planning.canPlan(() => this.state()));
   }
 
-  /** A plan that succeeded. One that fails is shown, and ends the attempt. */
+  /** A plan that succeeded. If the plan fails, its errors are shown and the attempt ends. */
   async plan(request: PlanRequest): Promise<SavedPlan> {
-    return this.requireSuccess(await this.tryPlan(request));
-  }
-
-  async requireSuccess({ result, open }: Trial): Promise<SavedPlan> {
-    if (!result.hasSucceeded) {
-      result.showErrors();
-      throw new Failure(result);
-    }
-    const saved = await open();
-    if (!saved) throw new Error('terraform planned, and saved no plan file');
-    return saved;
+    return requireSuccess(await this.tryPlan(request));
   }
 
   async tryPlan(wanted: PlanRequest = {}): Promise<Trial> {
-    const request = this.#complete(wanted);
-    const [key, trials] = [this.#keyOf(request), this.#validTrials];
-    const azureVersion = this.uses.ledger.count('azure-changed');
-    const cached = trials.get(key);
-    // A change in Azure can mend a plan that failed, and leaves a good one good.
-    if (cached && (cached.azureVersion === azureVersion || (await cached.trial).result.hasSucceeded))
-      return cached.trial;
-    const trial = this.#runPlan(request);
-    trials.set(key, { trial, azureVersion });
-    return trial;
+    const request = this.#addDefaults(wanted);
+    const key = this.#keyOf(request);
+    const cached = this.#plans.get(key);
+    if (cached && (!cached.isDroppedIfFailed || (await cached.trial).result.hasSucceeded)) return cached.trial;
+    return this.#keep(key, this.#runPlan(request));
   }
 
-  /** A plan of things as they are now, with no refresh, that is made only if it is asked for. */
+  /** Notes state as it is now. The function that this returns plans against that state, without a refresh. */
   async planLater(): Promise<() => Promise<Plan | undefined>> {
     const [state, { basis }] = [await this.state(), this];
     let trial: Promise<Trial> | undefined;
-    const plan = () => this.#runPlan(this.#complete({ refresh: false, stateCopy: state.toCopy() }), basis);
+    const plan = () => this.#runPlan(this.#addDefaults({ refresh: false, stateCopy: state.toCopy() }), basis);
     return async () => (await (await (trial ??= plan())).open())?.plan;
   }
 
-  /** What terraform would do now, as far as it gets. */
-  async currentPlan(request: PlanRequest = { imports: this.uses.agenda.importBlocks }): Promise<Plan | undefined> {
-    if (this.#heldPlan) return this.#heldPlan();
+  /** What terraform would do now. If the plan fails, this has the changes up to its errors. */
+  async currentPlan(request?: PlanRequest): Promise<Plan | undefined> {
+    if (this.#finalPlan) return this.#finalPlan();
+    request ??= { imports: this.sources.repairQueue.importBlocks };
     return (await this.canPlan()) ? (await (await this.tryPlan(request)).open())?.plan : undefined;
   }
 
-  /** From here on, `currentPlan` gives a plan that there already is, if any. */
+  /** From now on `currentPlan` makes no new plan. It gives the approved plan, or else the latest. */
   stopPlanning(): void {
-    const { ledger, invocation } = this.uses;
-    const open = async () => {
-      if (ledger.approved || invocation.planFile) return ledger.approved ?? this.openPlanFile();
-      return (await [...this.#trials.byRequest.values()].at(-1)?.trial)?.open();
-    };
+    const { approval, invocation } = this.sources;
+    const open = async () =>
+      approval.saved ?? (invocation.planFile ? this.openPlanFile() : (await this.#latestTrial)?.open());
     let opened: Promise<SavedPlan | undefined> | undefined;
-    this.#heldPlan = async () => (await (opened ??= open().catch(() => undefined)))?.plan;
+    this.#finalPlan = async () => (await (opened ??= open().catch(() => undefined)))?.plan;
   }
 
-  /** Spares a second plan when the user's own `plan -out` has just failed. */
+  /** If the user's own command was `plan -out`, its file saves tf a second plan. */
   reuseOwnPlan(result: Result): void {
-    const request = this.#complete({});
-    const own = this.uses.planning.findOwnPlan(result, request);
-    if (own) this.#validTrials.set(this.#keyOf(request), { trial: Promise.resolve(this.#watch(own)), azureVersion: 0 });
+    const request = this.#addDefaults({});
+    const own = this.sources.planning.findOwnPlan(result, request);
+    if (own) void this.#keep(this.#keyOf(request), Promise.resolve(this.#watch(own)));
   }
 
   async openPlanFile(): Promise<SavedPlan> {
-    return this.#learnSecrets(await this.uses.cancellation.untilCancelled(this.uses.planning.openPlanFile()));
+    return this.#learnFrom(await this.sources.cancellation.untilCancelled(this.sources.planning.openPlanFile()));
   }
 
-  get #validTrials(): Map<string, CachedTrial> {
-    const version = this.uses.ledger.count('state-written', 'waited');
-    if (this.#trials.version !== version) this.#trials = { version, byRequest: new Map() };
-    return this.#trials.byRequest;
+  #keep(key: string, trial: Promise<Trial>): Promise<Trial> {
+    this.#plans.set(key, { trial });
+    return (this.#latestTrial = trial);
   }
 
-  #complete(wanted: PlanRequest): PlanRequest {
-    const {
-      imports = [],
-      ignoreChanges = [],
-      targets,
-      refresh,
-      needsRefresh = refresh === true,
-      isOptional,
-      stateCopy,
-    } = wanted;
-    const { ledger } = this.uses;
-    const rehearsals = ledger.all('rehearsed');
-    const isFresh = ledger.count('refreshed-all') > 0 || rehearsals.some(({ standIns }) => standIns.length);
-    return {
-      imports,
-      ignoreChanges,
-      targets,
-      isOptional,
-      needsRefresh,
-      refresh: refresh ?? !isFresh,
-      stateCopy: stateCopy ?? rehearsals.at(-1)?.copy,
-    };
+  #addDefaults(wanted: PlanRequest): PlanRequest {
+    const { imports = [], ignoreChanges = [], targets, refresh, needsRefresh = refresh === true, isOptional } = wanted;
+    const { history } = this.sources;
+    const edits = history.all('copy-edited');
+    // An apply has already refreshed everything. And a refresh would wipe out a placeholder.
+    const skipsRefresh = history.count('whole-apply-began') > 0 || edits.some((edit) => edit.placeholders.length);
+    const stateCopy = wanted.stateCopy ?? edits.at(-1)?.stateCopy;
+    return { imports, ignoreChanges, targets, isOptional, needsRefresh, refresh: refresh ?? !skipsRefresh, stateCopy };
   }
 
   #keyOf(request: PlanRequest): string {
     const { approved, replacements } = this.basis;
-    return JSON.stringify([
-      { ...request, copy: request.stateCopy?.lineage },
-      replacements,
-      Boolean(this.uses.invocation.planFile && approved),
-    ]);
+    const followsPlanFile = Boolean(this.sources.invocation.planFile && approved);
+    return JSON.stringify([{ ...request, stateCopy: request.stateCopy?.lineage }, replacements, followsPlanFile]);
   }
 
   async #runPlan(request: PlanRequest, basis = this.basis): Promise<Trial> {
-    const { cancellation, planning } = this.uses;
+    const { cancellation, planning } = this.sources;
     await cancellation.requireWanted();
     const trial = await planning.plan(request, basis);
     cancellation.throwIfCancelled();
@@ -179,30 +163,40 @@ export class Views {
     return {
       result,
       open: async () => {
-        const saved = await this.uses.cancellation.untilCancelled(open());
-        return saved && this.#learnSecrets(saved);
+        const saved = await this.sources.cancellation.untilCancelled(open());
+        return saved && this.#learnFrom(saved);
       },
     };
   }
 
-  #learnSecrets(saved: SavedPlan): SavedPlan {
+  #learnFrom(saved: SavedPlan): SavedPlan {
     if (this.#read.has(saved)) return saved;
     this.#read.add(saved);
     const isFirst = !this.firstPlan || (isWhole(saved) && !isWhole(this.firstPlan));
     if (isFirst && !saved.request.ignoreChanges?.length) this.firstPlan = saved;
-    this.uses.secrets.addSensitive([...findSensitiveValues(saved.plan), ...saved.archive.state.sensitiveValues()]);
+    this.sources.secrets.addSensitive([...findSensitiveValues(saved.plan), ...saved.archive.state.sensitiveValues()]);
     this.#hasReadWholePlan ||= isWhole(saved);
     return saved;
   }
 
   async #pullState(): Promise<State> {
-    const state = await this.uses.states.pullState().catch((error: unknown) => {
+    const state = await this.sources.states.pullState().catch((error: unknown) => {
       this.#state = undefined;
       throw error;
     });
-    this.uses.secrets.addSensitive(state.sensitiveValues());
+    this.sources.secrets.addSensitive(state.sensitiveValues());
     return state;
   }
+}
+
+export async function requireSuccess({ result, open }: Trial): Promise<SavedPlan> {
+  if (!result.hasSucceeded) {
+    result.showErrors();
+    throw new Failure(result);
+  }
+  const saved = await open();
+  if (!saved) throw new Error('terraform planned, and saved no plan file');
+  return saved;
 }
 
 export const isWhole = ({ plan, request }: SavedPlan): boolean => !plan.errored && !request.targets;

@@ -1,7 +1,7 @@
 import { INTERRUPT } from '../../errors/vetoes.js';
 import { Stop, type StopDetails } from '../../support/stop.js';
 import type { InterruptCause } from '../../terraform/interrupts.js';
-import type { Uses } from '../parts.js';
+import type { Ports } from '../ports/ports.js';
 
 const STOPS: Record<InterruptCause, StopDetails> = {
   signal: INTERRUPT,
@@ -17,23 +17,23 @@ const STOPS: Record<InterruptCause, StopDetails> = {
   },
 };
 
-/** Whether the run is still wanted. */
+/** Whether the run is still wanted. A signal, the deadline or a closed output cancels it. */
 export class Cancellation {
   readonly signal: AbortSignal;
   readonly #cancelled: Promise<void>;
 
-  constructor(private readonly uses: Uses<'interrupts'>) {
-    this.signal = uses.interrupts.toAbortSignal();
+  constructor(private readonly interrupts: Ports['interrupts']) {
+    this.signal = interrupts.toAbortSignal();
     this.#cancelled = new Promise((done) => this.signal.addEventListener('abort', () => done()));
   }
 
   get cause(): InterruptCause | undefined {
-    return this.uses.interrupts.cause;
+    return this.interrupts.cause;
   }
 
-  /** Call before anything is started. */
+  /** Call this before starting anything. It also tests whether the output still has a reader. */
   async requireWanted(): Promise<void> {
-    await this.uses.interrupts.probeOutput();
+    await this.interrupts.probeOutput();
     this.throwIfCancelled();
   }
 
@@ -41,7 +41,7 @@ export class Cancellation {
     if (this.cause) throw new Stop(STOPS[this.cause]);
   }
 
-  /** For work that only reads, and so may be left behind. */
+  /** Stops waiting for `work` when the run is cancelled. The work goes on, so it must only read. */
   async untilCancelled<T>(work: Promise<T>): Promise<T> {
     work.catch(() => undefined);
     this.throwIfCancelled();

@@ -1,22 +1,36 @@
 import { LONGEST_PATIENCE } from '../../azure/question.js';
+import type { Wait } from '../../playbook-api/index.js';
+import type { BackOff, Clock } from '../../support/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
 import { Stop } from '../../support/stop.js';
-import { plural } from '../../support/values.js';
-import type { Uses } from '../parts.js';
+import { plural, remember } from '../../support/values.js';
+import { type Settings, tuneWait } from '../ports/settings.js';
+import type { History } from './history.js';
 
 const SHORTEST_PATIENCE = 10 * SECOND;
 
-/** The time and the attempts that a heal may take. */
-export class Budget {
+/** How often one playbook has waited, and since when. */
+interface WaitsSoFar {
+  count: number;
+  since: number;
+  backOff: BackOff;
+}
+
+/** The time, the attempts and the waits that a heal may use. */
+export class Limits {
   #endsAt: number | undefined;
   #isInAHurry = false;
+  readonly #waits = new Map<string, WaitsSoFar>();
 
-  constructor(private readonly uses: Uses<'settings' | 'clock' | 'ledger'>) {}
+  constructor(
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+    private readonly history: History,
+  ) {}
 
-  /** It is all there until the first failure. */
+  /** What is left of the budget, which starts to run at the first failure. */
   get timeLeft(): number {
-    const { settings, clock } = this.uses;
-    return this.#endsAt === undefined ? settings.budget : this.#endsAt - clock.now();
+    return this.#endsAt === undefined ? this.settings.budget : this.#endsAt - this.clock.now();
   }
 
   /** How long one question to Azure may take. */
@@ -24,29 +38,43 @@ export class Budget {
     return Math.max(SHORTEST_PATIENCE, Math.min(LONGEST_PATIENCE, this.#isInAHurry ? 0 : this.timeLeft));
   }
 
-  /** For when a command that has succeeded waits for Azure's word. */
+  /** Gives Azure the shortest time to answer. The user's command has succeeded, and must not be held up for long. */
   async inAHurry<T>(work: () => Promise<T>): Promise<T> {
     this.#isInAHurry = true;
     return work().finally(() => (this.#isInAHurry = false));
   }
 
-  /** Stops when no further attempt may start. The time runs from the first call. */
+  /** Stops if no further attempt may start. The first call starts the budget. */
   requireAnotherAttempt(): void {
-    const { settings, clock, ledger } = this.uses;
+    const { settings, clock, history } = this;
     this.#endsAt ??= clock.now() + settings.budget;
-    if (ledger.attempts >= (settings.attempts ?? Infinity)) {
-      throw new Stop({
-        code: 'attempts-spent',
-        reason: `The limit of ${plural(ledger.attempts, 'attempt')} is reached.`,
-        next: 'Run the command again, or raise --heal-attempts.',
-      });
+    if (history.attempts >= (settings.attempts ?? Infinity)) {
+      const reason = `The limit of ${plural(history.attempts, 'attempt')} is reached.`;
+      throw new Stop({ code: 'attempts-spent', reason, next: 'Run the command again, or raise --heal-attempts.' });
     }
     if (this.timeLeft <= 0) {
-      throw new Stop({
-        code: 'budget-spent',
-        reason: `The budget of ${formatDuration(settings.budget)} is spent.`,
-        next: 'Run the command again, or raise --heal-budget.',
-      });
+      const reason = `The budget of ${formatDuration(settings.budget)} is spent.`;
+      throw new Stop({ code: 'budget-spent', reason, next: 'Run the command again, or raise --heal-budget.' });
     }
+  }
+
+  waitsOf(playbook: string): Readonly<Omit<WaitsSoFar, 'backOff'>> {
+    return this.#waits.get(playbook) ?? { count: 0, since: this.clock.now() };
+  }
+
+  /** Counts one more wait of this playbook. */
+  beginWait(playbook: string, firstPause: number): Readonly<WaitsSoFar> {
+    const start = () => ({ count: 0, since: this.clock.now(), backOff: this.clock.startBackOff(firstPause) });
+    const soFar = remember(this.#waits, playbook, start);
+    soFar.count++;
+    return soFar;
+  }
+
+  /** Whether the playbook has waited as often, or as long, as these waits allow. */
+  hasWaitedOut(playbook: string, given: readonly Wait[]): boolean {
+    const waits = given.map((wait) => tuneWait(wait, this.settings.tuning[playbook]));
+    const { count, since } = this.waitsOf(playbook);
+    const isOutOfTries = waits.some(({ retries = Infinity }) => count >= retries);
+    return isOutOfTries || (count > 0 && waits.every(({ patience }) => this.clock.now() - since >= patience));
   }
 }

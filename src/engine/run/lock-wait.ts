@@ -5,48 +5,52 @@ import { SECOND } from '../../support/duration.js';
 import { Stop } from '../../support/stop.js';
 import { actionOf, effectiveChanges, holdsMark, type Plan } from '../../terraform/plan.js';
 import type { State } from '../../terraform/state.js';
-import type { Uses } from '../parts.js';
+import type { Ports } from '../ports/ports.js';
+import type { Cancellation } from './cancellation.js';
 
 /**
- * A wait is no approval. The run that holds the lock may be applying a newer commit, and an `-auto-approve` that waits
- * it out would then revert that commit with a plan that nobody has seen.
+ * Notices another run's write while tf waits for the lock. That run may be applying a newer commit. An `-auto-approve`
+ * that went on afterwards would revert the newer commit, with a plan that nobody has seen.
  */
 export class LockWait {
   #stateBefore: State | undefined;
-  /** The holder had gone, or the backend was down, before tf could read state. A later reading may include another run's write. */
+  /** tf could not read state while the lock was still held, so it cannot tell whether the holder wrote. */
   #mayHaveMissedWrite = false;
 
-  constructor(private readonly uses: Uses<'states' | 'backend' | 'cancellation'>) {}
+  constructor(
+    private readonly ports: Pick<Ports, 'states' | 'backend' | 'clock'>,
+    private readonly cancellation: Cancellation,
+  ) {}
 
   get isOpen(): boolean {
     return this.#stateBefore !== undefined || this.#mayHaveMissedWrite;
   }
 
-  /** Call when an apply that has no plan yet, and no person to see one, could not get the lock or reach the backend. */
+  /** Call when an unattended apply, which has no plan yet, could not get the lock or reach the backend. */
   async begin(lockErrors: readonly Diagnostic[]): Promise<void> {
     if (this.isOpen) return;
-    const { backend, cancellation } = this.uses;
     const met = lockErrors.map(readLock).find(Boolean);
-    const sight = lockErrors.length ? valueOf(await cancellation.untilCancelled(backend.look())) : undefined;
+    const look = () => this.cancellation.untilCancelled(this.ports.backend.look());
+    const sight = lockErrors.length ? valueOf(await look()) : undefined;
     const isStillHeld = sight?.lock !== undefined && sight.lock.id === met?.id;
     this.#stateBefore = sight?.state;
     this.#mayHaveMissedWrite = !sight || !(isStillHeld || met?.operation === 'plan');
   }
 
-  /** Call after each wait, to stop early. */
+  /** Call after each wait, so that the heal stops as soon as the other run has written. */
   async afterWait(): Promise<void> {
-    const { backend, states } = this.uses;
+    const { backend, states, clock } = this.ports;
     if (this.#stateBefore || !this.#mayHaveMissedWrite || !backend.blob) return this.requireNoWrite();
-    // The blob's time, which is in whole seconds, tells whether this is still the state that the run began with.
+    // If the blob was last written before this run began, no write was missed. Its time is in whole seconds.
     const state = await states.pullState().catch(() => undefined);
     const blob = state && valueOf(await backend.readBlob());
-    if (!blob || blob.writtenAt + SECOND > performance.timeOrigin) return;
+    if (!blob || blob.writtenAt + SECOND > clock.startedAt) return;
     this.#stateBefore = state;
     this.#mayHaveMissedWrite = false;
   }
 
   async requireNoWrite(): Promise<void> {
-    if (this.#stateBefore && !this.#stateBefore.isSameVersion(await this.uses.states.pullState()))
+    if (this.#stateBefore && !this.#stateBefore.isSameVersion(await this.ports.states.pullState()))
       throw otherRunWrote('has changed the state');
   }
 
@@ -56,7 +60,7 @@ export class LockWait {
     this.#stateBefore = undefined;
   }
 
-  /** Call with the first plan that got the lock. Terraform refuses to apply it over any later write. */
+  /** Call with the first plan that got the lock. Terraform itself refuses to apply that plan over any later write. */
   async end(plan: Plan): Promise<void> {
     await this.allowOwnWrites();
     if (this.#mayHaveMissedWrite && !onlyCreates(plan)) throw otherRunWrote('may have changed the state');
@@ -64,7 +68,7 @@ export class LockWait {
   }
 }
 
-/** An output that is not yet known follows from a create. */
+/** An output whose new value is not yet known follows from a create, so it counts as one. */
 const onlyCreates = (plan: Plan): boolean =>
   effectiveChanges(plan).every((change) => actionOf(change) === 'create') &&
   Object.values(plan.output_changes ?? {}).every(

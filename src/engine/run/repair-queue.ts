@@ -4,13 +4,15 @@ import type { ActionKind } from '../../actions/kind.js';
 import type { Task } from '../../actions/plan-context.js';
 import type { Expectation, Finding, Repair } from '../../playbook-api/index.js';
 
-/** Findings without an address are told apart by their cause. */
+/** Identifies a finding across attempts. Findings without an address are told apart by their cause. */
 export const keyOf = ({ playbook, address, cause }: Finding): string => `${playbook} ${address ?? cause}`;
 
 export const toTasks = (repairs: readonly Repair[]): Task[] =>
   repairs.flatMap((repair) => repair.actions.map((action) => ({ action, repair })));
 
-/** The actions that were agreed to and are not yet done. They outlive a round whose plan fails first. */
+export type TasksOfKind = [ActionKind<Action>, Task[]];
+
+/** The actions that were agreed to and are not yet done. They stay queued if the next attempt fails before their turn. */
 export class RepairQueue {
   readonly #expectations: { address: string | null; expectation: Expectation }[] = [];
   readonly #tried = new Set<string>();
@@ -20,6 +22,7 @@ export class RepairQueue {
     return this.#tasks;
   }
 
+  /** What Azure must show once the agreed repairs have worked. */
   get expectations(): readonly { address: string | null; expectation: Expectation }[] {
     return this.#expectations;
   }
@@ -28,25 +31,25 @@ export class RepairQueue {
     return this.#tasks.flatMap(({ action }) => kindOf(action).inPlan?.importBlock?.(action) ?? []);
   }
 
-  /** The pending tasks whose kind passes the test. */
+  /** The tasks whose kind of action passes the test. */
   where(test: (kind: ActionKind<Action>) => unknown): Task[] {
     return this.#tasks.filter(({ action }) => test(kindOf(action)));
   }
 
-  /** Each kind in its turn, with the tasks that it has when that turn comes. */
-  *byKind(phase: ActionKind<Action>['phase']): Generator<[ActionKind<Action>, Task[]]> {
+  /** Each kind of action of this phase, in order, with the tasks that it has when its turn comes. */
+  *byKind(phase: ActionKind<Action>['phase']): Generator<TasksOfKind> {
     for (const kind of ACTION_KINDS) {
       const tasks = this.where((own) => own === kind && own.phase === phase);
       if (tasks.length) yield [kind, tasks];
     }
   }
 
-  /** A new repair of a finding takes the place of what is left of an earlier one. */
+  /** Queues agreed repairs. Each replaces what is left of an earlier repair of the same finding. */
   agree(repairs: readonly Repair[]): void {
     const renewed = new Set(repairs.map(({ finding }) => keyOf(finding)));
     this.#tasks = [...this.#tasks.filter(({ repair }) => !renewed.has(keyOf(repair.finding))), ...toTasks(repairs)];
     for (const { finding, actions, expect = [] } of repairs) {
-      // With nothing to do, the retry itself is its one try.
+      // A repair without actions only asks for a retry, and it gets one.
       if (actions.length === 0) this.#tried.add(keyOf(finding));
       for (const entry of expect.map((expectation) => ({ address: finding.address, expectation }))) {
         if (!this.#expectations.some((known) => isDeepStrictEqual(known, entry))) this.#expectations.push(entry);
@@ -54,18 +57,19 @@ export class RepairQueue {
     }
   }
 
-  /** Adds a step that an agreed action turns out to need. */
+  /** Queues an action that an agreed repair turns out to need. */
   add(task: Task): void {
     this.#tasks.push(task);
   }
 
-  /** Their findings now count as tried, so that the same error again stops the heal. */
+  /** Removes the tasks, and counts their findings as tried. If the same error comes back, the heal stops. */
   finish(tasks: readonly Task[]): void {
     const pending = new Set(this.#tasks);
     for (const task of tasks) if (pending.has(task)) this.#tried.add(keyOf(task.repair.finding));
     this.drop(tasks);
   }
 
+  /** Removes the tasks, and leaves their findings open to another repair. */
   drop(tasks: readonly Task[]): void {
     const gone = new Set(tasks);
     this.#tasks = this.#tasks.filter((task) => !gone.has(task));

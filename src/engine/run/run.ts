@@ -1,77 +1,40 @@
-import { Advisor } from '../investigate/lasting-fix.js';
-import { RepairQueue } from './repair-queue.js';
-import { Announcer } from './announce.js';
-import { Approval } from '../approval/check-plan.js';
-import { Blocks } from './blocks.js';
-import { Budget } from './limits.js';
-import { Cancellation } from './cancellation.js';
-import { Changes } from '../execute/writer/journal-first.js';
-import { Consent } from '../consent/seek-consent.js';
-import { Diagnoser } from '../investigate/diagnose.js';
-import { Ending } from '../finish/finish-run.js';
-import { Health } from '../investigate/health.js';
-import { Inquiry } from '../investigate/ask-playbooks.js';
-import { Ledger } from './history.js';
-import { LockWait } from './lock-wait.js';
-import type { Parts } from '../parts.js';
-import { Person } from './ui.js';
 import type { Ports } from '../ports/ports.js';
-import { Preflight } from '../goals/preflight.js';
-import { Recorder } from '../investigate/record-apply.js';
-import { Rescue } from '../execute/save-unsaved-state.js';
-import { Listing } from '../review/list-repairs.js';
-import { PlanFile } from '../approval/plan-file.js';
-import { Rounds } from '../consent/choose-repairs.js';
-import { Applier } from '../execute/writer/apply.js';
-import { BackendChanges } from '../execute/writer/change-backend.js';
-import { Remainder } from '../execute/partial-heal.js';
-import { Scheduler } from '../execute/next-plan.js';
-import { Stages } from '../execute/targeted-plans.js';
-import { Waits } from '../execute/wait.js';
-import { Undo } from '../execute/writer/undo.js';
-import { Views } from './cache.js';
+import { Approval } from './approval.js';
+import { Cache, type InheritedBasis } from './cache.js';
+import { Cancellation } from './cancellation.js';
+import { History } from './history.js';
+import { Limits } from './limits.js';
+import { LockWait } from './lock-wait.js';
+import { RepairQueue } from './repair-queue.js';
+import { Ui } from './ui.js';
 
-export type Engine = Readonly<Ports & Parts>;
-
-/** Makes the parts for one run. The compiler refuses an order in which a part comes before one that it uses. */
-export function assemble(ports: Ports): Engine {
-  return new Assembly(ports)
-    .add('ledger', Ledger)
-    .add('agenda', RepairQueue)
-    .add('cancellation', Cancellation)
-    .add('budget', Budget)
-    .add('person', Person)
-    .add('announcer', Announcer)
-    .add('views', Views)
-    .add('blocks', Blocks)
-    .add('planFile', PlanFile)
-    .add('lockWait', LockWait)
-    .add('approval', Approval)
-    .add('recorder', Recorder)
-    .add('waits', Waits)
-    .add('inquiry', Inquiry)
-    .add('consent', Consent)
-    .add('changes', Changes)
-    .add('undo', Undo)
-    .add('backendChanges', BackendChanges)
-    .add('stages', Stages)
-    .add('remainder', Remainder)
-    .add('applier', Applier)
-    .add('health', Health)
-    .add('scheduler', Scheduler)
-    .add('listing', Listing)
-    .add('rounds', Rounds)
-    .add('rescue', Rescue)
-    .add('preflight', Preflight)
-    .add('diagnoser', Diagnoser)
-    .add('advisor', Advisor)
-    .add('ending', Ending).made;
+/** What one heal knows. Each piece keeps its own state, and none can change terraform's state or Azure. */
+export interface Run extends Readonly<Ports> {
+  readonly history: History;
+  readonly approval: Approval;
+  readonly repairQueue: RepairQueue;
+  readonly cache: Cache;
+  readonly limits: Limits;
+  readonly cancellation: Cancellation;
+  readonly lockWait: LockWait;
+  readonly ui: Ui;
+  /** Repairs are only listed in a plan file, so they need no consent yet. Only `PlanForReview` sets this. */
+  readonly listsRepairs: boolean;
 }
 
-class Assembly<Made> {
-  constructor(readonly made: Made) {}
-
-  add<Name extends keyof Parts>(name: Name, Part: new (uses: Made) => Parts[Name]): Assembly<Made & Pick<Parts, Name>> {
-    return new Assembly({ ...this.made, [name]: new Part(this.made) } as Made & Pick<Parts, Name>);
-  }
+/** A follow-up plan's run inherits the variables, targets and replacements of the apply that stopped. */
+export function openRun(ports: Ports, inherited?: InheritedBasis): Run {
+  const history = new History();
+  const approval = new Approval(ports.invocation, history);
+  const repairQueue = new RepairQueue();
+  const cancellation = new Cancellation(ports.interrupts);
+  return {
+    ...ports,
+    ...{ history, approval, repairQueue, cancellation },
+    cache: new Cache({ ...ports, history, approval, repairQueue, cancellation }, inherited),
+    limits: new Limits(ports.settings, ports.clock, history),
+    lockWait: new LockWait(ports, cancellation),
+    ui: new Ui(ports, cancellation),
+    listsRepairs: false,
+  };
 }

@@ -1,29 +1,33 @@
 import { INTERRUPT } from '../../errors/vetoes.js';
 import { NEVER_MASKED } from '../../journal/new-record.js';
 import { Stop } from '../../support/stop.js';
-import type { Actor, UiEvent, RepairProposal } from '../ports/ui-events.js';
-import type { Uses } from '../parts.js';
+import type { Ports } from '../ports/ports.js';
+import type { Actor, RepairProposal, UiEvent } from '../ports/ui-events.js';
+import type { Cancellation } from './cancellation.js';
 
-/** Tells and asks, with secrets masked. */
-export class Person {
-  constructor(private readonly uses: Uses<'invocation' | 'listener' | 'prompter' | 'secrets' | 'cancellation'>) {}
+/** Tells the user things and asks them questions, with secrets masked. */
+export class Ui {
+  constructor(
+    private readonly ports: Pick<Ports, 'invocation' | 'listener' | 'prompter' | 'secrets'>,
+    private readonly cancellation: Cancellation,
+  ) {}
 
-  /** Enough for the question that terraform itself would ask. */
+  /** With a terminal, tf may ask what terraform itself would ask: whether to apply a plan. */
   get isAtTerminal(): boolean {
-    return this.uses.prompter !== undefined;
+    return this.ports.prompter !== undefined;
   }
 
-  /** Terragrunt keeps the terminal on stdin while it runs many units, and says so with `-input=false`. */
+  /** tf's own questions also need input to be allowed. Terragrunt keeps the terminal, and passes `-input=false`. */
   get canBeAsked(): boolean {
-    return this.isAtTerminal && this.uses.invocation.allowsInput;
+    return this.isAtTerminal && this.ports.invocation.allowsInput;
   }
 
   mask<T>(value: T): T {
-    return this.uses.secrets.maskAll(value, NEVER_MASKED);
+    return this.ports.secrets.maskAll(value, NEVER_MASKED);
   }
 
   tell(event: UiEvent): void {
-    this.uses.listener(this.mask(event));
+    this.ports.listener(this.mask(event));
   }
 
   note(text: string, details?: string[]): void {
@@ -31,26 +35,24 @@ export class Person {
   }
 
   async confirm(question: string): Promise<boolean> {
-    const { prompter, cancellation } = this.uses;
-    return this.#requireAnswer(await prompter?.confirm(question, cancellation.signal));
+    return this.#requireAnswer(await this.ports.prompter?.confirm(question, this.cancellation.signal));
   }
 
-  /** The index of one of the labels, or -1 for none. */
+  /** Gives the index of one of the labels, or -1 for none. */
   async choose(question: string, labels: string[]): Promise<number> {
-    const { prompter, cancellation } = this.uses;
-    return this.#requireAnswer(await prompter?.choose(question, this.mask(labels), cancellation.signal));
+    const { signal } = this.cancellation;
+    return this.#requireAnswer(await this.ports.prompter?.choose(question, this.mask(labels), signal));
   }
 
-  /** The indexes of the repairs that may go ahead. */
+  /** Gives the indexes of the repairs that may go ahead. */
   async approveRepairs(repairs: RepairProposal[], actors: Actor[], question?: string): Promise<number[]> {
-    const { prompter, cancellation } = this.uses;
-    const options = { actors, question, signal: cancellation.signal };
-    return this.#requireAnswer(await prompter?.approveRepairs(this.mask(repairs), options));
+    const options = { actors, question, signal: this.cancellation.signal };
+    return this.#requireAnswer(await this.ports.prompter?.approveRepairs(this.mask(repairs), options));
   }
 
-  /** A prompt takes Ctrl-C as a key, so no signal tells of it. */
+  /** A prompt reads Ctrl-C as a key, so it arrives as a missing answer and not as a signal. */
   #requireAnswer<T>(answer: T | undefined): T {
-    this.uses.cancellation.throwIfCancelled();
+    this.cancellation.throwIfCancelled();
     if (answer === undefined) throw new Stop(INTERRUPT);
     return answer;
   }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isDisposable, isRepeatable } from '../../../providers/retry-safety.js';
 import { actionOf, isDestructive, type Plan } from '../../../terraform/plan.js';
-import { isFinished } from '../../run/history.js';
+import { isFinished } from '../../run/resource-history.js';
 import { forEachChange, isOwnTaint, participleOf, type Rule, type PairedChange } from './rule.js';
 
 /** An approval is spent once. A second update would revert whoever came after the first, and a second create make a twin. */

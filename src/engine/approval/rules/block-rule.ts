@@ -2,7 +2,7 @@ import { withoutKeys } from '../../../support/address.js';
 import { quoteFlag } from '../../../support/shell.js';
 import { isDestructive, type ResourceChange } from '../../../terraform/plan.js';
 import type { State } from '../../../terraform/state.js';
-import type { ResourceHistory } from '../../run/history.js';
+import type { ResourceHistory } from '../../run/resource-history.js';
 import { forEachChange, isOwnTaint, type Violation, participleOf, type Rule, type PairedChange } from './rule.js';
 
 /** `-target` pulls in more than it names, such as the last working copy of a dependant whose replacement failed. */

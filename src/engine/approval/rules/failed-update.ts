@@ -8,8 +8,8 @@ import {
   type Plan,
   type ResourceChange,
 } from '../../../terraform/plan.js';
-import type { History, ResourceHistory } from '../../run/history.js';
-import type { Violation, Rule } from './rule.js';
+import type { ResourceHistory } from '../../run/resource-history.js';
+import type { Rule, RuleInput, Violation } from './rule.js';
 import { isAmong, listDifferences } from './differences.js';
 import { afterOf, partOf } from './values.js';
 
@@ -20,7 +20,7 @@ export const failedUpdatePlanned: Rule = (_, { approved, candidate, role, histor
     : listLostUpdates(candidate.plan, approved?.plan, history).filter(({ address }) => !history.of(address).isBlocked);
 
 /** The failed updates that this plan would not finish: it lacks an attribute that Azure is not known to have. */
-export const listLostUpdates = (plan: Plan, approved: Plan | undefined, history: History): Violation[] =>
+export const listLostUpdates = (plan: Plan, approved: Plan | undefined, history: RuleInput['history']): Violation[] =>
   (plan.resource_changes ?? []).flatMap(({ address }) => {
     const resourceHistory = history.of(address);
     const update = describeFailedUpdate(address, resourceHistory, plan, approved);

@@ -1,7 +1,7 @@
 import { groupBy } from '../../../support/values.js';
 import { actionOf, effectiveChanges, findChange, type ResourceChange } from '../../../terraform/plan.js';
 import type { State } from '../../../terraform/state.js';
-import { isFinished } from '../../run/history.js';
+import { isFinished } from '../../run/resource-history.js';
 import { approvedAction, notSpent, onlyDisposableTaint, onlyKnownFailures } from './action-rules.js';
 import { noOverwrite, noStaleRequest, nothingIgnored } from './adoption-rule.js';
 import { listDeletesInUse, noEarlyDelete, notBlocked } from './block-rule.js';
@@ -16,7 +16,7 @@ import { noSecondScript, nothingTwice } from './twice-rule.js';
 import { sameStart, sameValues } from './value-rules.js';
 
 /** In the order in which they explain best: an address gets the reason of the first rule that objects to it. */
-const RULES = {
+export const RULES = {
   'same-state': sameState,
   'same-configuration': sameConfiguration,
   'not-blocked': notBlocked,

@@ -1,6 +1,6 @@
 import { isFailedPurge } from '../../../providers/retry-safety.js';
 import { actionOf, effectiveChanges, findChange, isDestructive, type ResourceChange } from '../../../terraform/plan.js';
-import { isFinished, type ResourceHistory } from '../../run/history.js';
+import { isFinished, type ResourceHistory } from '../../run/resource-history.js';
 import { type RuleInput, type Violation, participleOf, type Rule } from './rule.js';
 import { listDifferences, valueAt } from './differences.js';
 import { afterOf, fits } from './values.js';

@@ -3,7 +3,7 @@ import { onlyReads } from '../../../providers/retry-safety.js';
 import { groupBy } from '../../../support/values.js';
 import { actionOf, effectiveChanges, findChange, type Plan, type ResourceChange } from '../../../terraform/plan.js';
 import type { Call } from '../../../terraform/tracer.js';
-import { isFinished } from '../../run/history.js';
+import { isFinished } from '../../run/resource-history.js';
 import type { RuleInput, Violation, Rule } from './rule.js';
 import { listChanged } from './failed-update.js';
 import { listUnplannedArguments, mayBeUnknown } from './hidden-arguments.js';

@@ -3,31 +3,35 @@ import type { PlanArchive } from '../../../terraform/plan-archive.js';
 import { actionOf, type Plan, type ResourceChange } from '../../../terraform/plan.js';
 import type { Instance, State } from '../../../terraform/state.js';
 import type { Call, Tracer } from '../../../terraform/tracer.js';
-import type { History, ResourceHistory } from '../../run/history.js';
+import type { History } from '../../run/history.js';
+import type { ResourceHistory } from '../../run/resource-history.js';
 
-/** A printed plan has no archive. */
+/** A saved plan, or one that terraform only printed. A printed plan has its values only as text, and no archive. */
 export interface PlanInHand {
   plan: Plan;
-  /** Of a saved plan that is set against a printed plan: the same as terraform printed it. */
+  /** For a saved plan that is compared with a printed one: the saved plan as terraform printed it. */
   printedPlan?: Plan;
-  /** Of a printed plan: the state that its apply left, which holds what its data sources gave. */
+  /** For a printed plan: the state that its apply left, which holds what its data sources gave. */
   stateAfter?: State;
   archive?: Pick<PlanArchive, 'origin' | 'state' | 'sources' | 'functionResults'>;
 }
 
-/** All that the gate knows. */
+/** A `targeted` plan is a part of the `whole`. A `preview` is the whole, before tf edits state to force a change. */
+export type PlanRole = 'whole' | 'targeted' | 'preview';
+
+/** All that the approval rules know. */
 export interface RuleInput {
   /** Undefined under `-auto-approve`, until a plan has been made to its end. */
   approved: PlanInHand | undefined;
-  /** With no approved plan: one from before tf first edited state. It bounds deletes alone. */
+  /** Without an approved plan: a plan from before tf first edited state. It limits deletes only. */
   baseline?: Plan;
-  /** The data sources that the approved plan left for its apply, as that first read them. */
+  /** The data sources that the approved plan left for its apply, as they were first read. */
   lateReads?: Instance[];
+  /** The plan that tf wants to apply. */
   candidate: PlanInHand;
-  /** A `stage` is a targeted part of the whole. A `preview` is the whole, before state is edited to force a change. */
-  role: 'whole' | 'targeted' | 'preview';
-  history: History;
-  /** Of the candidate. */
+  role: PlanRole;
+  history: Pick<History, 'of' | 'actionsInvoked' | 'isPartial'>;
+  /** The candidate's references, and the function calls behind its arguments. */
   dependencies: Pick<Dependencies, 'ofAttribute' | 'referencesOf' | 'referencesOfOutput' | 'referencesOfProvider'>;
   tracer: Pick<Tracer, 'argumentsOf' | 'ignoredArgumentsOf' | 'callsBehind' | 'callsBehindOutput'>;
   /** A file that the call may read, and that was written during this run. */

@@ -5,145 +5,77 @@ import { digestOf } from '../../../journal/new-record.js';
 import type { Change, RunRecord } from '../../../journal/record.js';
 import { messageOf } from '../../../support/errors.js';
 import { writeDurably } from '../../../support/files.js';
-import type { Command } from '../../../support/shell.js';
 import { remember } from '../../../support/values.js';
 import { State, type StateDraft } from '../../../terraform/state.js';
+import type { WritePorts } from '../../ports/ports.js';
+import type { Run } from '../../run/run.js';
 import { findAfterLaterWrites, findById, type Whereabouts } from './find-object.js';
-import type { Uses } from '../../parts.js';
 
-/** What became of one change. `left`: it may no longer be the run's to undo, so tf does not touch it. */
+/** What became of one change. `left`: the object may no longer be the one that the run changed, so tf left it alone. */
 export interface UndoOutcome {
   change: Change;
   result: UndoResult | 'left' | 'failed';
   why?: string;
-  /** Where its object is now, if tf has found it in state. */
+  /** Where the object is now, if tf has found it in state. */
   address?: string;
 }
 
-/** A command from a log is often run where nobody can be asked. */
-export const undoCommand = (run: string, isAtTerminal: boolean): Command => [
-  ...['tf', 'heal', 'undo', run],
-  ...(isAtTerminal ? [] : ['--yes']),
-];
+type ReadBackup = () => Promise<StateDraft | undefined>;
 
-/** Puts back only what a change touched, into the state of today, so that later applies stand. */
+/** Puts back only what a change touched, into today's state, so that later applies stay as they are. */
 export class Undo {
-  /** An interrupt starts the put-back at once, and the end of the run waits for that same one. */
+  /** A signal starts the undo in Azure at once, beside the loop. The end of the run then waits for that same undo. */
   readonly #underWay = new Map<Change, Promise<UndoOutcome>>();
 
-  constructor(private readonly uses: Uses<'states' | 'directory' | 'azure' | 'journal' | 'budget' | 'views'>) {}
+  constructor(
+    private readonly run: Run,
+    private readonly ports: WritePorts,
+  ) {}
 
-  /** Undoes each change, newest first, and notes in it how that went. */
-  async putBack(record: RunRecord, changes: readonly Change[]): Promise<UndoOutcome[]> {
-    const newestFirst = changes.toReversed();
-    // Access comes back first: it is what somebody may be missing right now.
-    const inAzure = await Promise.all(
-      newestFirst
-        .filter(({ action }) => kindOf(action).inAzure)
-        .map((change) => remember(this.#underWay, change, () => this.#inAzure(change).then(note))),
-    );
-    return [...inAzure, ...(await this.#inState(record, newestFirst)).map(note)];
-  }
-
-  /** What `putBack` would come to. It writes nothing. */
-  async preview(record: RunRecord, changes: readonly Change[]): Promise<UndoOutcome[]> {
-    const newestFirst = changes.toReversed();
-    const inAzure = newestFirst.filter(({ action }) => kindOf(action).inAzure);
-    return [
-      ...(await Promise.all(inAzure.map((change) => this.#inAzure(change, true)))),
-      ...(await this.#inState(record, newestFirst, true)),
-    ];
+  async putBack(record: RunRecord, changes: readonly Change[], isPreview: boolean): Promise<UndoOutcome[]> {
+    const inAzure = changes.toReversed().filter(({ action }) => kindOf(action).inAzure);
+    const inState = changes.toReversed().filter(({ action }) => kindOf(action).inState);
+    const undoOnce = (change: Change) => remember(this.#underWay, change, () => this.#inAzure(change).then(writeDown));
+    // Azure comes first, since somebody may be missing that access right now.
+    const first = await Promise.all(inAzure.map((one) => (isPreview ? this.#inAzure(one, true) : undoOnce(one))));
+    const rest = inState.length ? await this.#inState(record, inState, isPreview) : [];
+    return [...first, ...(isPreview ? rest : rest.map(writeDown))];
   }
 
   async #inAzure(change: Change, isPreview = false): Promise<UndoOutcome> {
-    const { azure, budget } = this.uses;
     const { action, at, status } = change;
     try {
-      // Without the run's signal: an interrupt is the commonest reason to put something back.
-      const connection = (await azure.find(addressOf(action))).connection.within({ patience: budget.azurePatience });
+      // Without the run's signal, since an interrupt is the commonest reason to put something back.
+      const limits = { patience: this.run.limits.azurePatience };
+      const connection = (await this.ports.azure.find(addressOf(action))).connection.within(limits);
       const [hooks, made] = [kindOf(action).inAzure, { at, isConfirmed: status === 'done' }];
       const foresee = async () => ((await hooks?.isBack?.(action, connection, made)) ? 'superseded' : 'undone');
-      const result = await (isPreview ? foresee() : hooks?.undo?.(action, connection, made));
-      return { change, result: result ?? 'left' };
+      return { change, result: (await (isPreview ? foresee() : hooks?.undo?.(action, connection, made))) ?? 'left' };
     } catch (error) {
       return { change, result: 'failed', why: describeAzureError(error) };
     }
   }
 
-  async #inState(record: RunRecord, all: readonly Change[], isPreview = false): Promise<UndoOutcome[]> {
-    const { states, directory } = this.uses;
-    const changes = all.filter(({ action }) => kindOf(action).inState);
-    if (changes.length === 0) return [];
+  async #inState(record: RunRecord, changes: readonly Change[], isPreview: boolean): Promise<UndoOutcome[]> {
+    const { run } = this;
     const fail = (change: Change, error: unknown): UndoOutcome => ({ change, result: 'failed', why: messageOf(error) });
     try {
-      if (directory.findUnsavedState()) throw new Error('state lacks what errored.tfstate holds, so save that first');
-      const state = await states.pullState();
-      const isOtherBackend = record.backend !== undefined && record.backend !== digestOf(directory.origin);
-      // A state that had never been written gets its lineage with the first write.
-      const isOtherLineage = record.lineage && state.lineage !== record.lineage;
-      if (isOtherBackend || isOtherLineage) throw new Error('this is not the state that the run edited');
-
+      const state = await pullEditedState(run, record);
       const draft = state.toDraft();
-      const backups = new Map<string | undefined, Promise<StateDraft | undefined>>();
+      const backups = new Map<string | undefined, ReturnType<ReadBackup>>();
       const outcomes: UndoOutcome[] = [];
       for (const change of changes) {
-        const readBackup = () => remember(backups, change.backup, () => this.#readBackup(record, change.backup));
-        try {
-          const id = await kindOf(change.action).inState?.objectId?.(change.action, readBackup);
-          const found =
-            id === undefined
-              ? this.#findPlace(change, record, state)
-              : await this.#findObject(id, change, record, state);
-          outcomes.push(await revert(change, found, draft, readBackup));
-        } catch (error) {
-          outcomes.push(fail(change, error));
-        }
+        const readOnce = () => remember(backups, change.backup, () => readBackup(run, record, change.backup));
+        const undoing = locate(run, record, change, state, readOnce).then((at) => revert(change, at, draft, readOnce));
+        outcomes.push(await undoing.catch((error: unknown) => fail(change, error)));
       }
       if (draft.isChanged && !isPreview) {
-        await this.#keepBackup(record, state);
-        await states.pushState(draft);
+        await keepBackup(run, record, state);
+        await this.ports.terraform.pushState(draft);
       }
       return outcomes;
     } catch (error) {
       return changes.map((change) => fail(change, error));
-    }
-  }
-
-  /** For what was taken out of state, and so cannot be followed through a `moved` block. */
-  #findPlace({ action }: Change, record: RunRecord, state: State): Whereabouts {
-    const address = addressOf(action) ?? '';
-    return this.#isAsLeft(record, state) || this.uses.directory.isDeclared(address)
-      ? { address }
-      : { address, doubt: 'the configuration no longer has that address, so the next apply would destroy it' };
-  }
-
-  #isAsLeft(record: RunRecord, state: State): boolean {
-    return record === this.uses.journal.record || record.serial === state.serial;
-  }
-
-  async #findObject(id: string, { action, at, status }: Change, record: RunRecord, state: State): Promise<Whereabouts> {
-    const { views } = this.uses;
-    const address = addressOf(action) ?? '';
-    // State need not spell an id as the import did.
-    if (record.serial === state.serial && status === 'done' && state.get(address)) return { address };
-    const object = { address, id, at };
-    return this.#isAsLeft(record, state)
-      ? findById(object, state)
-      : findAfterLaterWrites(object, state, (found) => views.azure(found));
-  }
-
-  async #readBackup({ id }: RunRecord, name: string | undefined): Promise<StateDraft | undefined> {
-    const { journal, states } = this.uses;
-    const text = journal.store.readBackup(id, name);
-    return text === undefined ? undefined : (await states.decrypt(new State(text))).toDraft();
-  }
-
-  async #keepBackup({ id }: RunRecord, state: State): Promise<void> {
-    const { journal, states } = this.uses;
-    try {
-      writeDurably(journal.store.backupPath(id, 'before-undo.tfstate'), await states.encrypt(state));
-    } catch {
-      // A full disk must not stop tf from putting things back.
     }
   }
 }
@@ -152,23 +84,60 @@ export class Undo {
 export const relocate = ({ change: { action }, address }: UndoOutcome): Action =>
   address && 'address' in action ? { ...action, address } : action;
 
+async function pullEditedState({ states, directory }: Run, record: RunRecord): Promise<State> {
+  if (directory.findUnsavedState()) throw new Error('state lacks what errored.tfstate holds, so save that first');
+  const state = await states.pullState();
+  const isOtherBackend = record.backend !== undefined && record.backend !== digestOf(directory.origin);
+  // The record has no lineage if the run's state had never been written.
+  const isOtherLineage = record.lineage && state.lineage !== record.lineage;
+  if (isOtherBackend || isOtherLineage) throw new Error('this is not the state that the run edited');
+  return state;
+}
+
+async function locate(run: Run, record: RunRecord, change: Change, state: State, readBackup: ReadBackup) {
+  const { action, at, status } = change;
+  const address = addressOf(action) ?? '';
+  const isAsLeft = record === run.journal.record || record.serial === state.serial;
+  const id = await kindOf(action).inState?.objectId?.(action, readBackup);
+  // An object that was taken out of state cannot be followed through a `moved` block.
+  const doubt = 'the configuration no longer has that address, so the next apply would destroy it';
+  if (id === undefined) return isAsLeft || run.directory.isDeclared(address) ? { address } : { address, doubt };
+  // State may spell an id differently than the import did, so the address decides if nobody has written since.
+  if (record.serial === state.serial && status === 'done' && state.get(address)) return { address };
+  const object = { address, id, at };
+  return isAsLeft ? findById(object, state) : findAfterLaterWrites(object, state, (found) => run.cache.azure(found));
+}
+
 async function revert(
   change: Change,
-  found: Whereabouts,
+  at: Whereabouts,
   draft: StateDraft,
-  readBackup: () => Promise<StateDraft | undefined>,
+  readBackup: ReadBackup,
 ): Promise<UndoOutcome> {
-  if ('gone' in found) return { change, result: 'superseded', why: found.gone };
-  const { address, doubt: why } = found;
+  if ('gone' in at) return { change, result: 'superseded', why: at.gone };
+  const { address, doubt: why } = at;
   if (why && !address) return { change, result: 'left', why };
   const { action } = change;
-  // In doubt, a copy shows whether there would be anything to undo.
+  // In doubt, the undo is tried on a throwaway draft, only to learn whether there would be anything to undo.
   const tools = { draft: why ? draft.toDraft() : draft, address: address ?? addressOf(action) ?? '', readBackup };
   const result = (await kindOf(action).inState?.undo?.(action, tools)) ?? 'left';
   return why && result === 'undone' ? { change, result: 'left', why, address } : { change, result, address };
 }
 
-function note(outcome: UndoOutcome): UndoOutcome {
+async function readBackup({ journal, states }: Run, { id }: RunRecord, name?: string): ReturnType<ReadBackup> {
+  const text = journal.store.readBackup(id, name);
+  return text === undefined ? undefined : (await states.decrypt(new State(text))).toDraft();
+}
+
+async function keepBackup({ journal, states }: Run, { id }: RunRecord, state: State): Promise<void> {
+  try {
+    writeDurably(journal.store.backupPath(id, 'before-undo.tfstate'), await states.encrypt(state));
+  } catch {
+    // A full disk must not stop tf from putting things back.
+  }
+}
+
+function writeDown(outcome: UndoOutcome): UndoOutcome {
   const { change, result, why } = outcome;
   if (result === 'failed') change.problem = why;
   else if (result !== 'left') {

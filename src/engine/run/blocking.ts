@@ -1,0 +1,39 @@
+// A stop that is about some resources need not end the heal at once. tf blocks those resources, applies the rest, and
+// stops afterwards.
+import { Stop, type StopDetails } from '../../support/stop.js';
+import { unique } from '../../support/values.js';
+import type { Run } from './run.js';
+
+/** Blocks the addresses that the stop is about. If that is not possible, it throws the stop. */
+export async function blockOrStop(run: Run, why: StopDetails): Promise<void> {
+  if (!(await canBlock(run, why))) throw new Stop(why);
+  run.history.record([{ kind: 'stop-deferred', why }]);
+  const blocked = unique(why.addresses?.flatMap((address) => address ?? []) ?? []).map((address) => ({ address }));
+  block(run, blocked);
+}
+
+/** An error without an address stops everything. So does one before the apply begins, as it would in terraform. */
+export async function canBlock(run: Run, { addresses = [] }: StopDetails): Promise<boolean> {
+  const { invocation, settings, history, cache } = run;
+  const isNew = addresses.length > 0 && addresses.every((address) => address !== null && !history.isBlocked(address));
+  return isNew && invocation.applies && history.hasBegunApplying && settings.mode !== 'dry-run' && cache.canPlan();
+}
+
+/** Blocks the addresses, and drops their queued repairs. */
+export function block({ history, repairQueue }: Run, blocked: readonly { address: string; behind?: string }[]): void {
+  history.record(blocked.map((one) => ({ kind: 'blocked', ...one })));
+  repairQueue.drop(repairQueue.tasks.filter(({ repair }) => history.isBlocked(repair.finding.address)));
+}
+
+/** Stops if all that failed is blocked. Terraform has then already applied whatever did not depend on it. */
+export function requireWorkLeft(run: Run): void {
+  const open = run.history.where(({ failure, isBlocked }) => failure && !isBlocked);
+  if (open.length === 0 && run.repairQueue.tasks.length === 0) requireNothingBlocked(run);
+}
+
+/** Throws a deferred stop, if there is one. One that needs approval comes first, so that a follow-up plan is kept. */
+export function requireNothingBlocked({ history }: Run): void {
+  const stops = history.all('stop-deferred').map(({ why }) => why);
+  const lead = stops.find(({ needsApproval }) => needsApproval) ?? stops[0];
+  if (lead) throw new Stop(lead);
+}
