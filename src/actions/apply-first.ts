@@ -59,17 +59,17 @@ async function planFirstStep(tasks: Task<ApplyFirst>[], context: PlanContext): P
       next: 'Wrap that expression in try(…, null), and run the command again.',
     });
   }
-  const stage = await context.plan({ targets, refresh: true });
+  const targeted = await context.plan({ targets, refresh: true });
   // A target pulls in what it depends on, which can reach past the user's own targets.
   const details = [
     ...targets
-      .filter((target) => findAction(stage.plan, target) !== 'update')
+      .filter((target) => findAction(targeted.plan, target) !== 'update')
       .map((target) => `${target} would not be updated in place`),
-    ...effectiveChanges(stage.plan)
+    ...effectiveChanges(targeted.plan)
       .filter((change) => !whole || !findAction(whole, change.address))
       .map(({ address }) => `${address} is not part of what the command was asked to do`),
   ];
-  if (details.length === 0) return stage;
+  if (details.length === 0) return targeted;
   throw new Stop({
     code: 'two-applies',
     reason: 'The first step would do more than it should.',

@@ -34,8 +34,9 @@ async function planPart(
   await context.check(whole, 'whole');
   const targets = unique(tasks.flatMap(({ action }) => action.reads));
   const trial = await context.tryPlan({ targets, imports: context.importBlocks() });
-  const stage = trial.result.exitCode === 0 ? await trial.open() : undefined;
-  if (stage && !effectiveChanges(stage.plan).some(isDestructive) && !context.goesBeyond(stage, whole)) return stage;
+  const targeted = trial.result.exitCode === 0 ? await trial.open() : undefined;
+  if (targeted && !effectiveChanges(targeted.plan).some(isDestructive) && !context.goesBeyond(targeted, whole))
+    return targeted;
   context.note('The upstream change cannot safely go first, so the plan is applied as it is.');
   return undefined;
 }

@@ -15,7 +15,7 @@ export type Risk = 'none' | 'state' | 'azure';
 /** `superseded`: things are already as they were, or have rightly moved on. A failure throws. */
 export type UndoResult = 'undone' | 'superseded';
 
-/** All that tf knows about one kind of action. The scheduler calls the hooks, and journals before any that writes. */
+/** All that tf knows about one kind of action. The engine calls the hooks, and journals the action before any that writes. */
 export interface ActionKind<A extends { kind: string }> {
   name: A['kind'];
   /** The fields that the journal keeps. */
@@ -30,7 +30,7 @@ export interface ActionKind<A extends { kind: string }> {
    */
   phase: 'backend' | 'unblock' | 'before-plan' | 'in-plan' | 'after-check';
   describe(action: A): string;
-  /** The same by hand. */
+  /** The commands with which a person would do the same. */
   commands(action: A): Command[];
   /** The Azure id that the action bears on. */
   target?(action: A): string;
@@ -40,9 +40,9 @@ export interface ActionKind<A extends { kind: string }> {
   isAllowedUnderPlan?: boolean;
   /** It averts no failure, so a dry run goes on without it. */
   isOptional?: boolean;
-  /** What no two addresses may both lay claim to. */
+  /** The object that it takes over. If two addresses claim the same one, both are refused. */
   claim?(action: A): string;
-  /** Whether applying this plan is the action's occasion. One that never has its occasion stops the heal. */
+  /** Whether the action is due when this plan is applied. If no applied plan makes it due, the heal stops. */
   isDueWith?(action: A, plan: Plan): boolean;
   /** What follows from applying that plan, and is not undone with the action. */
   describeAftermath?(this: void, action: A, plan: Plan | undefined): string | undefined;
@@ -69,7 +69,7 @@ export interface AzureChange<A> {
 }
 
 export interface StateChange<A> {
-  /** Makes the change in a draft, and says what the gate must know of it. `source` is the state inside a plan. */
+  /** Makes the change in a draft, and gives the events for the run's history. `source` is the state inside a plan. */
   edit(action: A, draft: StateDraft, source: StateDraft | undefined): StateEvent[];
   /** Has terraform make the same change, in place of a push of the draft. */
   write?(actions: A[], terraform: { removeFromState(addresses: string[]): Promise<void> }): Promise<void>;
@@ -115,7 +115,7 @@ export interface BackendTools {
   backupPath(this: void, name: string): string;
 }
 
-/** In the order in which the scheduler calls them. Each gets the pending tasks of its own kind. */
+/** In the order in which the engine calls them. Each gets the queued tasks of its own kind. */
 export interface PlanHooks<A> {
   /** While one is pending, the approved plan file is not applied again. */
   needsNewPlan?: boolean;
@@ -129,11 +129,11 @@ export interface PlanHooks<A> {
   addPlaceholders?(this: void, action: A, copy: StateDraft): Placeholder[];
   /** Addresses whose edited state a refresh would put back. They are applied first, and without one. */
   listUnrefreshable?(this: void, tasks: Task<A>[], context: PlanContext): Promise<string[]>;
-  /** Looks at the plan for a request. False when it changed the agenda, so that another plan is needed. */
+  /** Looks at the plan for a request. False if it changed the repair queue, so that another plan is needed. */
   accept?(tasks: Task<A>[], context: PlanContext, request: PlanRequest): Promise<boolean>;
   /** A part of the whole plan to apply ahead of it. */
   planPart?(tasks: Task<A>[], context: PlanContext, whole: SavedPlan): Promise<SavedPlan | undefined>;
-  /** Just before the gate. True when it edited state, so that another plan is needed. */
+  /** Just before the whole plan is checked and applied. True if it edited state, so that another plan is needed. */
   revise?(tasks: Task<A>[], context: PlanContext, whole: SavedPlan): Promise<boolean>;
   /** After the whole was applied, with the tasks that were pending when planning began. */
   conclude?(tasks: Task<A>[], context: PlanContext, applied: Plan): void;

@@ -30,7 +30,7 @@ export interface Placeholder {
   fields: Record<string, string>;
 }
 
-/** What the scheduler lends to the actions that shape a plan. None of it applies a plan, or writes unjournalled. */
+/** What the engine offers to the actions that shape a plan. They cannot apply a plan, and their edits are journalled. */
 export interface PlanContext {
   state(): Promise<State>;
   azure(address: string | null): Promise<AzureReader>;
@@ -43,7 +43,7 @@ export interface PlanContext {
   hasCreateProvisioner(address: string): boolean;
   /** Undefined when the approval is of a plan that terraform only printed. */
   approvedPlan(): Plan | undefined;
-  record(effects: StateEvent[]): void;
+  record(events: StateEvent[]): void;
   note(text: string, details?: string[]): void;
 
   pending(): readonly Task[];
@@ -58,16 +58,16 @@ export interface PlanContext {
   tryPlan(request: PlanRequest): Promise<Trial>;
   /** A plan that succeeded. One that fails ends the attempt. */
   plan(request: PlanRequest): Promise<SavedPlan>;
-  /** The same with the agenda's import blocks, once every pending action accepts it. */
+  /** The same with the queued import blocks, once every queued action accepts the plan. */
   planWithRepairs(request: PlanRequest): Promise<SavedPlan>;
   importBlocks(): { address: string; id: string }[];
   /** What terraform would do now, as far as it gets. */
   currentPlan(): Promise<Plan | undefined>;
-  /** Keeps asking for the replacements in this plan, whose triggers a stage may use up. */
+  /** Keeps asking for the replacements in this plan, since a targeted apply may use up their triggers. */
   keepReplacements(plan: Plan): void;
-  /** Stops unless the gate passes the plan. A `preview` is the whole, before state is edited to force a change. */
+  /** Stops unless the plan stays within the approval. A `preview` is the whole, before state is edited to force a change. */
   check(saved: SavedPlan, role: 'whole' | 'preview'): Promise<void>;
-  /** Stops unless the gate passes what the plan does at these addresses. */
+  /** Stops unless what the plan does at these addresses stays within the approval. */
   checkAt(saved: SavedPlan, addresses: string[]): Promise<void>;
   /** Whether a plan does anything that another, made from the same state, does not. */
   goesBeyond(part: SavedPlan, whole: SavedPlan): boolean;

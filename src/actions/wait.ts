@@ -19,7 +19,7 @@ export interface Wait {
   lowersParallelism?: boolean;
 }
 
-/** The engine's own clock carries it out, since the waits of a round run together and share the budget. */
+/** The engine carries it out itself, since all waits before an attempt run together and share the budget. */
 export const wait: ActionKind<Wait> = {
   name: 'wait',
   schema: z.object({ kind: z.literal('wait'), reason: text, pause: z.number(), patience: z.number() }),

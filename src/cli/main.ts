@@ -1,6 +1,6 @@
 // All that a successful command loads. Whatever needs a dependency is imported only when it is called for.
 import { resolve } from 'node:path';
-import { APPLICATION, APPLICATION_ARM_TYPE } from '../../playbooks/shared/applications.js';
+import { CHECKED_AFTER_SUCCESS, mayDeclareChecked } from '../../playbooks/shared/launcher-hints.js';
 import { isUserError, UserError } from '../support/errors.js';
 import { findBinary, withDepth } from '../terraform/binary.js';
 import {
@@ -11,7 +11,6 @@ import {
   requireWorkingDirectory,
 } from '../terraform/command-line.js';
 import { Interrupts } from '../terraform/interrupts.js';
-import { sweepLeftovers } from '../terraform/leftovers.js';
 import { readConfiguration } from '../terraform/modules.js';
 import { readOrigin } from '../terraform/origin.js';
 import { mayHoldReview } from '../terraform/review-entry.js';
@@ -51,7 +50,6 @@ async function main(): Promise<Exit> {
     return run;
   }
 
-  for (const name of sweepLeftovers(line.directory)) say(`removed ${name}, which a run that crashed had left behind.`);
   const launch = {
     binary: unwrapped ?? path,
     line,
@@ -94,11 +92,11 @@ async function runHealable(launch: Launch): Promise<Exit> {
 
   const running = isOn ? runWatched(launch) : passThrough(binary, line, env, interrupts);
   // While terraform runs, this costs no time.
-  const [run, isWatched] = await Promise.all([running, isOn && hasApplication(launch)]);
+  const [run, isChecked] = await Promise.all([running, isOn && needsHealthCheck(launch)]);
   if (isOn && !hasSucceeded(run, line)) return takeOver(launch, run);
   if (isOn && isApply && run.stdout.includes('forces replacement'))
     (await import('./churn-note.js')).noteChurn(launch, run);
-  if (isWatched) return takeOver(launch, run);
+  if (isChecked) return takeOver(launch, run);
   if (settings.report || (isOn && (env.GITHUB_ACTIONS || env.TF_BUILD)))
     (await import('./plain-report.js')).reportPlainRun(launch, run);
   return run;
@@ -108,16 +106,15 @@ async function takeOver(launch: Launch, run?: Execution): Promise<Exit> {
   return { ...run, exitCode: await (await import('./healing.js')).takeOver(launch, run) };
 }
 
-/** Terraform saves a failed update of a managed application as done, so with one a success is checked against Azure. */
-async function hasApplication(launch: Launch): Promise<boolean> {
+/** Terraform saves a failed update of some types as done. If the configuration has one, a success is checked against Azure. */
+async function needsHealthCheck(launch: Launch): Promise<boolean> {
   const { line, env, settings } = launch;
-  if (!['plan', 'apply'].includes(line.subcommand ?? '') || settings.deny.includes('resource-failed')) return false;
+  if (!['plan', 'apply'].includes(line.subcommand ?? '') || settings.deny.includes(CHECKED_AFTER_SUCCESS.playbook))
+    return false;
   const mayHavePlanFile =
     line.subcommand === 'apply' && (line.rest.some((word) => !word.startsWith('-')) || env.TF_CLI_ARGS_apply);
-  const isNamed = () =>
-    [...readConfiguration(line).values()].some((text) => text.includes(APPLICATION) || APPLICATION_ARM_TYPE.test(text));
-  if (!mayHavePlanFile && !isNamed()) return false;
-  return (await import('./declared-applications.js')).declaresApplication(launch);
+  if (!mayHavePlanFile && ![...readConfiguration(line).values()].some(mayDeclareChecked)) return false;
+  return (await import('./declared-types.js')).declaresCheckedType(launch);
 }
 
 function end({ exitCode, signal }: Exit): void {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { listPlaybooks } from '../../playbooks/index.js';
-import { WATCHED_TYPES } from '../../playbooks/shared/watched.js';
+import { WATCHED_TYPES } from '../../playbooks/shared/launcher-hints.js';
 import { SlowCreateWatcher } from '../engine/investigate/slow-create-watcher.js';
 import { loadHclParser } from '../hcl/parser.js';
 import { Accounts } from '../providers/accounts.js';

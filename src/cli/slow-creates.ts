@@ -1,4 +1,4 @@
-import { WATCHED_TYPES } from '../../playbooks/shared/watched.js';
+import { WATCHED_TYPES } from '../../playbooks/shared/launcher-hints.js';
 import type { Capture } from '../terraform/capture.js';
 import type { Execution } from '../terraform/run.js';
 import { runUserCommand } from '../terraform/user-command.js';

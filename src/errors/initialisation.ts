@@ -13,7 +13,7 @@ const NOT_INSTALLED = [
   "but that provider isn't available",
 ];
 const CHANGED = ['Module source has changed', 'Module version requirements have changed'];
-/** The lock file disagrees with something, which a plain `init` does not mend. */
+/** The lock file disagrees with something, which a plain `init` does not repair. */
 const MISMATCH = ['does not match any of the', 'match the updated version constraints', 'given plan file'];
 
 export function findInitNeed(diagnostic: Diagnostic): InitNeed | undefined {

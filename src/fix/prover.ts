@@ -34,7 +34,7 @@ export class Prover {
 
   /** Settles each candidate, and gives the configuration with those that were accepted. */
   async prove(candidates: readonly Candidate[]): Promise<Draft> {
-    // One edit can mend several findings, so what any of them hopes for is no side effect.
+    // One edit can fix several findings, so an outcome that any of them expects is not a side effect.
     this.#outcomes = candidates.flatMap(({ patches }) => patches.flatMap(({ outcomes }) => outcomes));
     const planned = candidates.filter(({ patches }) => patches.every(isPlannable));
     if (this.baseline && !this.baseline.plan.errored) await this.#settle(planned);

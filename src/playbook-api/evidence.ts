@@ -23,7 +23,7 @@ export interface RunHistory {
   destroyedIds: ReadonlySet<string>;
   /** How long the latest operation on each address ran, in milliseconds. */
   elapsed: ReadonlyMap<string, number>;
-  /** The playbooks that had a finding for this address in an earlier round. */
+  /** The playbooks that had a finding for this address after an earlier attempt. */
   earlierPlaybooks(address: string | null): string[];
   /** The errors at this address in earlier attempts, oldest first. */
   earlierErrors(address: string | null): Diagnostic[];

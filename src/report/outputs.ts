@@ -10,5 +10,5 @@ export function countRunRepairs({ review, stop, outcome, findings, partial }: Ru
 
 export const describeLeft = ({ stop, partial }: RunRecord): string[] =>
   (stop?.left ?? partial?.left)?.map(({ address, behind }) =>
-    behind ? `${address}, held back for ${behind}` : address,
+    behind ? `${address}, blocked because of ${behind}` : address,
   ) ?? [];

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Guard, guardFile } from './guard.js';
-import { sweepLeftovers, temporaryName } from './leftovers.js';
+import { removeAbandonedScratch, temporaryName } from './leftovers.js';
 
 /** A private directory for plans, variable files and state, which hold secrets. It goes when tf does. */
 export class Scratch {
@@ -12,7 +12,7 @@ export class Scratch {
 
   path(name: string): string {
     if (!this.#directory) {
-      sweepLeftovers(tmpdir());
+      removeAbandonedScratch();
       this.#directory = mkdtempSync(join(tmpdir(), temporaryName('scratch-')));
       this.#guard = guardFile(this.#directory);
       process.once('exit', () => this.remove());

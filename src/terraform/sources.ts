@@ -7,7 +7,6 @@ import { parseAddress } from '../support/address.js';
 import { listDirectory, readText } from '../support/files.js';
 import { remember } from '../support/values.js';
 import type { Invocation } from './invocation.js';
-import { isTemporary } from './leftovers.js';
 import { CONFIGURATION, type InstalledModule, listModules } from './modules.js';
 
 /** Terraform reads these files last. */
@@ -183,7 +182,7 @@ export class Sources {
     const directory = this.#directoryOf(key);
     if (!directory) return [];
     return listDirectory(directory)
-      .filter((name) => pattern.test(name) && !isTemporary(name))
+      .filter((name) => pattern.test(name))
       .map((name) => join(directory, name));
   }
 }

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { inspectPlan } from '../../src/engine/investigate/inspect-plan.js';
+import { noticeFlaws, proposeFix } from '../../src/engine/investigate/lasting-fix.js';
 import { refuse } from '../../src/playbook-api/playbook.js';
 import { A, B, failing, openWorld, runHeal } from '../support/engine.js';
 import { playbook, seen, wait } from '../support/fake-playbooks.js';
@@ -72,9 +74,14 @@ test('a stop is written down only where its fix needs the record, and then witho
 });
 
 test("check gets the same advice, without a refusal's own next step", async () => {
-  const finding = { ...seen(A), playbook: 'busy' };
-  const refusal = refuse(finding, { reason: 'No.', next: 'Rename it.' });
-  const describe = (fix) => openWorld({ playbooks: [busy(() => fix)], patching }).advisor.describe(refusal);
+  const refusing = {
+    foresee: () => [seen(A)],
+    investigate: ([finding]) => [refuse(finding, { reason: 'No.', next: 'Rename it.' })],
+  };
+  const describe = async (fix) => {
+    const { run } = openWorld({ command: 'plan', playbooks: [{ ...busy(() => fix), ...refusing }], patching });
+    return (await inspectPlan(run)).findings[0].lastingFix;
+  };
   expect(await describe({ advice: 'No. Rename it.' })).toBe('');
   expect(await describe({ advice: 'Order it.' })).toBe('Order it.');
   expect(await describe({ advice: 'Order it.', patches: [PATCH] })).toBe('`tf heal fix` may have a patch.');
@@ -85,9 +92,9 @@ test('a recalled finding is investigated again, and a denied playbook offers not
     ...busy(async (_, evidence) => ({ advice: (await evidence.verdict()).kind })),
     notice: () => [seen(A), seen(B)],
   };
-  const { advisor } = openWorld({ playbooks: [own], patching, settings: { deny: [`busy:${B}`] } });
-  expect(advisor.notice({}).map(({ address }) => address)).toEqual([A]);
+  const { run } = openWorld({ playbooks: [own], patching, settings: { deny: [`busy:${B}`] } });
+  expect(noticeFlaws(run, {}).map(({ address }) => address)).toEqual([A]);
   const adviceAt = async (address) =>
-    (await advisor.propose({ finding: { ...seen(address), playbook: 'busy' }, isRecalled: true })).advice;
+    (await proposeFix(run, { finding: { ...seen(address), playbook: 'busy' }, isRecalled: true })).advice;
   expect([await adviceAt(A), await adviceAt(B)]).toEqual(['repair', 'In general.']);
 });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { toDiagnostic } from '../../src/errors/diagnostic.js';
-import { findViolations as gate } from '../../src/engine/approval/rules/index.js';
+import { findViolations as applyRules } from '../../src/engine/approval/rules/index.js';
 import { History } from '../../src/engine/run/history.js';
 import { NO_CALLS, NO_DEPENDENCIES as dependencies } from '../support/fake-directory.js';
 import { ORIGIN, toState } from '../support/fake-terraform.js';
@@ -16,7 +16,7 @@ const ACTIONS = {
 };
 
 const failed = (operation) => ({ kind: 'failed', operation, error: toDiagnostic({ summary: 'No.' }) });
-const EFFECTS = {
+const EVENTS = {
   startedCreating: [failed('create'), { kind: 'recognised' }],
   unknownError: [failed('create')],
   failedUpdate: [failed('update'), { kind: 'recognised' }],
@@ -30,14 +30,14 @@ const EFFECTS = {
   requested: [{ kind: 'replacement-requested' }],
 };
 
-function history(...done) {
+function historyOf(...done) {
   const history = new History();
-  history.record(done.flatMap((name) => EFFECTS[name]).map((effect) => ({ ...effect, address: 'a.a' })));
+  history.record(done.flatMap((name) => EVENTS[name]).map((event) => ({ ...event, address: 'a.a' })));
   return history;
 }
 
 const findViolations = (approved, candidate, history, more) =>
-  gate({
+  applyRules({
     approved: approved && { plan: approved },
     candidate: { plan: candidate },
     role: 'targeted',
@@ -185,20 +185,20 @@ test.for([
     false,
   ],
 ])('%s', ([, approved, candidate, done, isWithin]) => {
-  expect(findViolations(planOf(approved), planOf(candidate), history(...done))).toHaveLength(isWithin ? 0 : 1);
+  expect(findViolations(planOf(approved), planOf(candidate), historyOf(...done))).toHaveLength(isWithin ? 0 : 1);
 });
 
 test('an output is held to its approved value', () => {
   const output = (after, unknown = false) => ({
     output_changes: { o: { actions: ['update'], after, after_unknown: unknown } },
   });
-  expect(findViolations(output(undefined, true), output(2), history())).toEqual([]);
-  expect(findViolations(output(1), output(2), history())).toMatchObject([{ address: 'output.o' }]);
+  expect(findViolations(output(undefined, true), output(2), historyOf())).toEqual([]);
+  expect(findViolations(output(1), output(2), historyOf())).toMatchObject([{ address: 'output.o' }]);
 });
 
 test('-auto-approve covers any delete but one that the repair caused', () => {
   const replacing = planOf(change('replace'));
-  const excessOver = (baseline) => findViolations(undefined, replacing, history(), { baseline });
+  const excessOver = (baseline) => findViolations(undefined, replacing, historyOf(), { baseline });
   expect([excessOver(undefined), excessOver(replacing)]).toEqual([[], []]);
   expect(excessOver(planOf(change('no-op')))).toHaveLength(1);
 });
@@ -207,11 +207,11 @@ test('a failed update is unfinished until each attribute is planned again, or kn
   const approved = update({ tag: 0, zip: 'old' }, { tag: 1, zip: 'new' });
   const rules = (before, history) =>
     findViolations(planOf(approved), planOf(update(before, { tag: 1, zip: 'new' })), history).map(({ rule }) => rule);
-  expect(rules({ tag: 0, zip: 'old' }, history('failedUpdate'))).toEqual([]);
-  expect(rules({ tag: 0, zip: 'new' }, history('checkedUpdate'))).toEqual([]);
-  expect(rules({ tag: 0, zip: 'new' }, history('failedUpdate'))).toEqual(['failed-update-planned']);
+  expect(rules({ tag: 0, zip: 'old' }, historyOf('failedUpdate'))).toEqual([]);
+  expect(rules({ tag: 0, zip: 'new' }, historyOf('checkedUpdate'))).toEqual([]);
+  expect(rules({ tag: 0, zip: 'new' }, historyOf('failedUpdate'))).toEqual(['failed-update-planned']);
 
-  const history = history('failedUpdate');
+  const history = historyOf('failedUpdate');
   history.record([
     { kind: 'unsent', address: 'a.a', attributes: ['zip'] },
     { kind: 'patched', address: 'a.a', attribute: 'zip' },
@@ -224,9 +224,9 @@ test('a failed update is unfinished until each attribute is planned again, or kn
 test('adopting never fills a password, which Azure would not have shown, and never prints one', () => {
   const candidate = adopt({ password: null }, { password: 'hunter2' });
   candidate.change.after_sensitive = { password: true };
-  expect(findViolations(planOf(create({ password: 'hunter2' })), planOf(candidate), history('adopted'))).toMatchObject([
-    { rule: 'no-overwrite', diff: ['password: (sensitive value)'] },
-  ]);
+  expect(
+    findViolations(planOf(create({ password: 'hunter2' })), planOf(candidate), historyOf('adopted')),
+  ).toMatchObject([{ rule: 'no-overwrite', diff: ['password: (sensitive value)'] }]);
 });
 
 test.for([
@@ -242,7 +242,7 @@ test.for([
     0,
   ],
 ])('a whole plan without %s', ([, approved, candidate, done, lost]) => {
-  expect(findViolations(planOf(approved), planOf(...candidate), history(...done), { role: 'whole' })).toHaveLength(
+  expect(findViolations(planOf(approved), planOf(...candidate), historyOf(...done), { role: 'whole' })).toHaveLength(
     lost,
   );
 });
@@ -250,7 +250,7 @@ test.for([
 test('an action is invoked exactly as often as was approved', () => {
   const invoking = { action_invocations: [{ address: 'action.a.a' }] };
   const reasons = (candidate, count) => {
-    const history = history();
+    const history = historyOf();
     history.record([{ kind: 'invoked', count }]);
     return findViolations(invoking, candidate, history, { role: 'whole' }).map(({ rule }) => rule);
   };
@@ -268,7 +268,7 @@ const archiveOf = (more) => ({
   ...more,
 });
 const rulesBetween = (plan, before, now, more) =>
-  findViolations(plan, plan, history(), {
+  findViolations(plan, plan, historyOf(), {
     approved: { plan, archive: archiveOf(before) },
     candidate: { plan, archive: archiveOf(now) },
     ...more,
@@ -339,8 +339,8 @@ test('a plan is within itself, and so is any part of it', () => {
   const withPart = plans.chain((plan) => fc.tuple(fc.constant(plan), fc.shuffledSubarray(plan.resource_changes)));
   fc.assert(
     fc.property(withPart, ([plan, part]) => {
-      expect(findViolations(plan, structuredClone(plan), history())).toEqual([]);
-      expect(findViolations(plan, planOf(...structuredClone(part)), history())).toEqual([]);
+      expect(findViolations(plan, structuredClone(plan), historyOf())).toEqual([]);
+      expect(findViolations(plan, planOf(...structuredClone(part)), historyOf())).toEqual([]);
     }),
     SEED,
   );
@@ -349,7 +349,7 @@ test('a plan is within itself, and so is any part of it', () => {
 test('any added change is caught', () => {
   fc.assert(
     fc.property(plans, fc.constantFrom('create', 'update', 'delete', 'replace'), (plan, action) => {
-      expect(findViolations(plan, planOf(...plan.resource_changes, change(action)), history())).toMatchObject([
+      expect(findViolations(plan, planOf(...plan.resource_changes, change(action)), historyOf())).toMatchObject([
         { address: 'a.a' },
       ]);
     }),
@@ -372,7 +372,7 @@ test('any altered value, at any depth, is caught', () => {
       (after, action, steps) => {
         const candidate = change(action, { after: structuredClone(after) });
         alter(candidate.change, 'after', steps);
-        expect(findViolations(planOf(change(action, { after })), planOf(candidate), history())).toHaveLength(1);
+        expect(findViolations(planOf(change(action, { after })), planOf(candidate), historyOf())).toHaveLength(1);
       },
     ),
     SEED,
@@ -388,7 +388,7 @@ test('the order of a set does not matter once its unknown member is known, but i
       const approved = planOf(
         change('create', { after: { v: [null, ...set.slice(1)] }, unknown: { v: set.map((_, index) => index === 0) } }),
       );
-      const excessOf = (v) => findViolations(approved, planOf(change('create', { after: { v } })), history());
+      const excessOf = (v) => findViolations(approved, planOf(change('create', { after: { v } })), historyOf());
       expect(excessOf(shuffled)).toEqual([]);
       expect(excessOf(shuffled.map((member) => (member === set[1] ? -1 : member)))).toHaveLength(1);
     }),

@@ -1,4 +1,4 @@
-// The gate's rules that ask where a retry ends, beyond whether it stays inside the approval.
+// The approval rules that ask where a retry ends, beyond whether it stays inside the approval.
 import { expect, test } from 'vitest';
 import { toDiagnostic } from '../../src/errors/diagnostic.js';
 import { findViolations } from '../../src/engine/approval/rules/index.js';

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import principal from '../../playbooks/principal-not-replicated.js';
-import { WATCHED_TYPES } from '../../playbooks/shared/watched.js';
+import { WATCHED_TYPES } from '../../playbooks/shared/launcher-hints.js';
 import { SlowCreateWatcher } from '../../src/engine/investigate/slow-create-watcher.js';
 import { Capture } from '../../src/terraform/capture.js';
 import { readPrintedValues } from '../../src/terraform/printed-values.js';

@@ -51,12 +51,12 @@ const neverSettles = {
   duringWait: ({ terraform }) => (terraform.resources[A].size = 1),
 };
 
-test('a finished update that terraform plans again is held back', async () => {
+test('a finished update that terraform plans again is left out', async () => {
   const { end, applies, said } = await runHeal(neverSettles);
   expect([end, applies, said]).toEqual(['healed', [`apply create ${B}`], expect.stringContaining(A)]);
 });
 
-test('if it cannot be held back, it is blocked and the run does not end in success', async () => {
+test('if it cannot be left out, it is blocked and the run does not end in success', async () => {
   const planFails = ({ ignoreChanges }) => ignoreChanges?.length && 'no override';
   expect(await runHeal({ ...neverSettles, planFails })).toMatchObject({
     end: 'beyond-approval',

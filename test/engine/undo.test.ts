@@ -77,7 +77,9 @@ test.for([
 
 /** Undoes a patch of A's size from 5 to 0 in an earlier run, whose record is from before `serial` unless given one. */
 async function undoPatch(state, { serial, createdAt } = {}) {
-  const azure = { reader: async () => ({ resource: async () => found({ createdAt }), list: async () => FORBIDDEN }) };
+  const azure = {
+    openReaders: () => async () => ({ resource: async () => found({ createdAt }), list: async () => FORBIDDEN }),
+  };
   const { writer, terraform, journal } = openWorld({ state, azure });
   const action = { kind: 'patch-state', address: THING, id: ID, attribute: 'size', value: 0 };
   const change = { action, status: 'done', at: '2026-01-01T00:00:00Z', backup: '1.tfstate' };

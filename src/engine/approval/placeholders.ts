@@ -6,8 +6,8 @@ import type { State } from '../../terraform/state.js';
 import { known, partOf, type Planned } from './rules/values.js';
 
 /**
- * The reviewed plan as the gate must see it. Where the first step is done, its real values take the place of the
- * placeholders. Where it is not, the owner may get any, and nothing else may get a value that is not the placeholder.
+ * The reviewed plan as the approval rules must see it. A placeholder stands for an id that a first step will bring about,
+ * such as a new identity's. Its owner may get any id. Once it has one, that id replaces the placeholder everywhere else.
  */
 export function fillPlaceholders(
   plan: Plan,
@@ -35,7 +35,7 @@ export function fillPlaceholders(
   return { ...plan, ...(parseJson(text) as Plan) };
 }
 
-/** The plan as a check must see it: Azure has never heard of a placeholder. */
+/** The plan as the playbooks must see it. Azure has never heard of a placeholder, so each becomes an unknown value. */
 export function hidePlaceholders(plan: Plan, standIns: readonly Placeholder[]): Plan {
   const placeholders = standIns.flatMap(({ fields }) => Object.values(fields));
   if (placeholders.length === 0) return plan;

@@ -16,7 +16,7 @@ export const failedUpdateLost = (addresses: string[]): StopDetails => ({
   next: 'Compare these with Azure before you apply again.',
 });
 
-/** The stop for what the gate objects to, by its gravest rule. */
+/** The stop for these violations. The gravest of them decides its code. */
 export function explainViolations(violations: readonly RuleViolation[]): StopDetails {
   const of = (rule: RuleName) => violations.filter((one) => one.rule === rule);
   if (of('same-state').length) {

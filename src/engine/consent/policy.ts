@@ -22,11 +22,11 @@ export interface Situation {
   isListing?: boolean;
   /** The plan that is being applied lists this very repair. */
   isReviewed?: boolean;
-  /** It finishes a change that `--heal-finish` names. */
+  /** The repair finishes a change that `--heal-finish` names. */
   isNamed?: boolean;
 }
 
-/** `unpermitted` is a repair that `--heal-allow` would let through; nothing but a change of plan lifts `forbidden`. */
+/** `--heal-allow` would let an `unpermitted` repair through. No flag lets a `forbidden` one through. */
 export type Decision = { ruling: 'go' | 'ask' } | { ruling: 'unpermitted' | 'forbidden'; reason: string };
 
 /** Whether a repair may go ahead. Dry runs and denied playbooks never get this far. */
@@ -35,7 +35,7 @@ export function decide(repair: Repair, situation: Situation): Decision {
   const obstacle = findObstacle(repair, situation);
   if (obstacle) return { ruling: 'forbidden', reason: obstacle };
   const risk = riskOf(repair.actions);
-  // A change to the backend is made at once, and not listed for later.
+  // A listed repair gets its consent from the review. But a change to the backend is made at once, and not listed.
   if (risk === 'none' || (situation.isListing && !isInBackend(repair))) return { ruling: 'go' };
 
   const { playbook, address } = repair.finding;

@@ -6,7 +6,7 @@ import type { State } from '../../terraform/state.js';
 
 export interface Dependant {
   address: string;
-  /** The blocked address that it is held back for. */
+  /** The blocked address that it has to wait for. */
   behind: string;
 }
 
@@ -19,8 +19,8 @@ export interface Estate {
 }
 
 /**
- * Those of the candidates that cannot be changed while these addresses are not. It goes by blocks, as `-target` does:
- * that pulls in every instance of what a target depends on.
+ * The candidates that cannot be changed while these addresses are blocked. It goes by `resource` blocks, as `-target`
+ * does. If `subnet["a"]` is blocked, that means whatever depends on any `subnet`.
  */
 export function findDependants(blocked: readonly string[], candidates: readonly string[], estate: Estate): Dependant[] {
   const { plan, state, dependencies, newDeletes } = estate;
@@ -36,7 +36,7 @@ export function findDependants(blocked: readonly string[], candidates: readonly 
     deletes: deleting.has(address),
     isNewDelete: newDeletes.has(address),
     needs: dependencies.blocksBehind(address),
-    // State knows what an object was made on, which the configuration may no longer say.
+    // State knows what the object depended on when it was made. The configuration may no longer say so.
     usesNow: new Set(objects.get(address)?.flatMap(({ dependsOn }) => dependsOn)),
   });
   type Node = ReturnType<typeof describe>;

@@ -16,7 +16,7 @@ import type { History } from '../run/history.js';
 
 /** All that is known of one apply that failed. */
 export interface FailedApply {
-  /** What it set out to do. Undefined when it never got to the end of its plan. */
+  /** What the apply set out to do. Undefined if it never got to the end of its plan. */
   plan: Plan | undefined;
   transcript: Transcript;
   /** False under `-concise`, and for output too long to keep. */
@@ -96,7 +96,7 @@ export function eventsOfSuccess(plan: Plan | undefined, transcript: Transcript):
 export function eventsOfOrder(history: History, applied: Plan, dependencies: Dependencies): HistoryEvent[] {
   const failed = history
     .where(({ failure }) => failure && failure.operation !== 'delete')
-    // Of an object that was tainted before and after, nothing shows which half failed.
+    // If an object was tainted both before and after, nothing shows whether its delete or its create failed.
     .filter((address) => findChange(applied, address)?.action_reason !== 'replace_because_tainted');
   const awaited = new Set(failed.flatMap((address) => [...dependencies.upstreamOf(address)]));
   return history

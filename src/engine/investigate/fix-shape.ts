@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Fix } from '../../playbook-api/index.js';
 import { ADDRESS } from '../../support/address.js';
 
-// These go into the code as they are.
+// Addresses and names are written into the configuration unquoted, so they must be well formed.
 const address = z.string().regex(new RegExp(`^${ADDRESS}$`, 'u'));
 const name = z.string().regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u);
 const text = z.string();

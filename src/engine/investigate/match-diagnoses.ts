@@ -8,13 +8,13 @@ const advice = z.object({ cause: z.string(), next: z.string(), commands: z.array
 
 export interface Matched {
   diagnosed: Diagnosed[];
-  /** The errors that those stand for, repeats included. */
+  /** The errors that were diagnosed, including those that repeat another. */
   known: ReadonlySet<Diagnostic | undefined>;
   /** Diagnoses that threw. The others still had their turn. */
   faults: string[];
 }
 
-/** Gives each error to the first diagnosis that knows it, by its text alone. No playbook knows the `unexplained`. */
+/** Gives each error to the first diagnosis that knows its text. `unexplained` are the errors that no playbook knows. */
 export function matchDiagnoses(
   errors: readonly Diagnostic[],
   diagnoses: readonly Diagnosis[],

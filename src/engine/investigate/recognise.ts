@@ -38,7 +38,7 @@ export function recognise(
   return { findings: [...findings.values()], unexplained, faults: [...faults] };
 }
 
-/** The history does not have the latest attempt until one of its errors has been recognised. */
+/** The history gets the latest attempt only once an error is recognised, so its deletes are read from the transcript. */
 export function describeRun(history: History, { progress }: Transcript): LiveRun {
   const deletes = [...history.all('destroyed'), ...progress.filter(({ operation }) => operation === 'delete')];
   return { deletingIds: deletes.flatMap(({ id }) => id ?? []) };

@@ -1,4 +1,3 @@
-import type { Plan } from '../../terraform/plan.js';
 import type { Result } from '../../terraform/result.js';
 import { acceptPrintedPlan } from '../approval/approved-plan.js';
 import type { Failure } from '../run/failure.js';

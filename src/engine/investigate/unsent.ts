@@ -15,8 +15,8 @@ import { isEmpty } from '../approval/rules/values.js';
 import type { Run } from '../run/run.js';
 
 /**
- * Writes into the history, for each failed update, the attributes that `plan` would not send again and that Azure does
- * not show. An update with none of those and no planned change has landed, if Azure also says that it succeeded.
+ * Looks into each failed update. It records the attributes that `plan` would not send again and that Azure does not show.
+ * If there are none, no change is planned, and Azure says that the resource succeeded, then the update did land.
  */
 export async function findUnsent(run: Run, plan: Plan): Promise<void> {
   const { history, approval } = run;
@@ -65,7 +65,7 @@ async function planWithoutNewValues({ cache }: Run, updates: FailedUpdate[]): Pr
 function isShownByAzure(name: string, { approved, now, isNamed }: FailedUpdate, probed: ResourceChange): boolean {
   const [inState, inAzure] = [now, probed].map(({ change }) => ({ [name]: change.before?.[name] }));
   const planned = listDifferences(now);
-  // Without the old value the copy was empty from the start, so an emptied attribute comes back the same either way.
+  // A printed plan gives no old value, so the copy got an empty one. For an emptied attribute, the refresh then shows nothing.
   const isEmptied = approved?.printedLines && isEmpty(inState?.[name]) && !isAmong([name], planned);
   if (!probed.change.before || (isEmptied && name !== 'tags')) return false;
 

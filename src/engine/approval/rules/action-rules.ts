@@ -4,7 +4,10 @@ import { actionOf, isDestructive, type Plan } from '../../../terraform/plan.js';
 import { isFinished } from '../../run/resource-history.js';
 import { forEachChange, isOwnTaint, participleOf, type Rule, type PairedChange } from './rule.js';
 
-/** An approval is spent once. A second update would revert whoever came after the first, and a second create make a twin. */
+/**
+ * Each approved change is made once. A second update would revert whoever came after the first, and a second create
+ * would make a second object.
+ */
 export const notSpent = forEachChange((pair) => {
   const { change, resourceHistory } = pair;
   const action = actionOf(change);
@@ -19,7 +22,7 @@ export const notSpent = forEachChange((pair) => {
   return `would be ${participleOf(change)}, though this run has just ${resourceHistory.isCreated ? 'made' : 'updated'} it`;
 });
 
-/** Each change is the approved one, what remains of it, or what a repair turned it into. */
+/** Each change must be the approved one, the rest of it, or what a repair made of it, such as an import for a create. */
 export const approvedAction: Rule = (pairs, input) => {
   const { approved, baseline, candidate } = input;
   if (!approved) return baseline ? deletesBeyond(baseline)(pairs, input) : [];
@@ -68,7 +71,7 @@ function isAllowed(pair: PairedChange): boolean {
   const { change, counterpart, resourceHistory } = pair;
   const was = counterpart ? actionOf(counterpart) : 'no-op';
   const wasMade = was === 'create' || was === 'replace';
-  // The object that was to be made is there already.
+  // The object that was to be created exists already, and tf has imported or untainted it.
   const isKept = Boolean(resourceHistory.imported) || resourceHistory.isUntainted;
   if (change.deposed && !counterpart?.deposed && was !== 'delete') return was === 'replace' || isOwnTaint(pair);
   switch (actionOf(change)) {

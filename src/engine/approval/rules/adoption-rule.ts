@@ -16,7 +16,7 @@ import { isEmpty, known, partOf } from './values.js';
 
 const LONGEST_VALUE = 200;
 
-/** The approval was for a new object. On one that somebody else made, an update may only fill what is empty. */
+/** The approval was for a new object. If tf imports somebody else's instead, its update may only fill in empty values. */
 export const noOverwrite: Rule = (pairs, { candidate }) =>
   pairs.flatMap(({ change, resourceHistory }) => {
     if (resourceHistory.imported !== 'foreign' || actionOf(change) !== 'update') return [];
@@ -36,7 +36,7 @@ export const noOverwrite: Rule = (pairs, { candidate }) =>
     };
   });
 
-/** State holds only as much of an imported object as the provider understands. */
+/** After an import, state has only the properties that the provider understands. An update that sends state would drop the rest. */
 export const noStaleRequest = forEachChange(({ change, resourceHistory }, { role }) => {
   const isImported = Boolean(resourceHistory.imported ?? change.change.importing);
   const isStale = actionOf(change) === 'update' && adapterOf(change.type)?.sendsStateValues?.(change);
@@ -45,7 +45,10 @@ export const noStaleRequest = forEachChange(({ change, resourceHistory }, { role
     : undefined;
 });
 
-/** A create can take several requests. The update that follows an import leaves out what `ignore_changes` names. */
+/**
+ * A create can take several requests, and fail between them. The update after an import would not send the rest, if
+ * `ignore_changes` names it.
+ */
 export const nothingIgnored = forEachChange(({ change, counterpart, resourceHistory }, { tracer }) => {
   if (resourceHistory.imported !== 'own' || !counterpart || !change.change.after) return undefined;
   const { after: wanted, after_unknown: unknown } = counterpart.change;
@@ -80,9 +83,9 @@ function overwrites(difference: Difference, change: ResourceChange, plan: Plan):
   const { path, before, after } = difference;
   if (isLocal(change.type, path[0])) return false;
   const isConfigured = path[0] in (findDeclaration(plan, change.address)?.expressions ?? {});
-  // A list that is unknown as a whole can be a dynamic block, which the plan's configuration leaves out.
+  // The provider computes this value. A list is different: it may be a dynamic block, which the plan's JSON leaves out.
   if (after.unknown === true && path.length === 1 && !isConfigured && !Array.isArray(before)) return false;
-  // Azure never returns a password, so an empty one shows nothing.
+  // Azure never returns a password, so the object may have one even where state shows none.
   return !isEmpty(before) || isSensitive(difference, change);
 }
 
@@ -96,7 +99,7 @@ function describe(difference: Difference, change: ResourceChange): string {
   const { path, before, after } = difference;
   const show = (value: unknown) => {
     const text = stringifyJson(value ?? null);
-    // Left out whole, since masking would miss half a secret.
+    // A long value is left out and not cut short, since masking would not recognise half a secret.
     return text.length > LONGEST_VALUE ? '(a long value)' : text;
   };
   const goal = after.unknown === true ? '(known after apply)' : show(after.value);

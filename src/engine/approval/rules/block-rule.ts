@@ -5,16 +5,16 @@ import type { State } from '../../../terraform/state.js';
 import type { ResourceHistory } from '../../run/resource-history.js';
 import { forEachChange, isOwnTaint, type Violation, participleOf, type Rule, type PairedChange } from './rule.js';
 
-/** `-target` pulls in more than it names, such as the last working copy of a dependant whose replacement failed. */
+/** No plan may change a blocked address. `-target` pulls in more than it names, so a targeted plan could. */
 export const notBlocked = forEachChange(({ change, resourceHistory }) =>
-  resourceHistory.isBlocked ? `would be ${participleOf(change)}, though it is held back` : undefined,
+  resourceHistory.isBlocked ? `would be ${participleOf(change)}, though it is blocked` : undefined,
 );
 
 export const noEarlyDelete: Rule = (pairs, input) =>
   input.history.isPartial
     ? forEachChange(({ change, resourceHistory }) =>
         isNewDelete(change, resourceHistory)
-          ? `would be ${participleOf(change)} while other changes are held back`
+          ? `would be ${participleOf(change)} while other changes are blocked`
           : undefined,
       )(pairs, input)
     : listDeletesInUse(pairs, input.candidate.archive?.state);
@@ -33,7 +33,7 @@ export function listDeletesInUse(pairs: readonly PairedChange[], state: State | 
     const { address, deposed } = change;
     // Without create_before_destroy, the deletes that concern an update come before it.
     if (!isNewDelete(change, resourceHistory) || !(deposed || state?.get(address)?.isCreatedFirst)) return [];
-    // What depends on the update cannot be in its use, and terraform still orders what the update depends on.
+    // The update cannot use an object that depends on it. And if it still lists this object, terraform keeps the order.
     const usedByOld = deposed ? [] : (state?.get(address)?.dependsOn ?? []);
     const users = failedUpdates.filter(
       (user) => !user.dependsOn.includes(withoutKeys(address)) && !usedByOld.includes(withoutKeys(user.address)),
@@ -48,6 +48,6 @@ export function listDeletesInUse(pairs: readonly PairedChange[], state: State | 
   });
 }
 
-/** A delete that terraform had not begun, of anything but what this run's own failed create left. */
+/** Whether terraform had not yet begun this delete. The delete of what this run's own failed create left does not count. */
 export const isNewDelete = (change: ResourceChange, resourceHistory: ResourceHistory): boolean =>
   isDestructive(change) && resourceHistory.failure?.operation !== 'delete' && !isOwnTaint({ change, resourceHistory });

@@ -44,7 +44,7 @@ function keysOf(before: Planned, after: Planned): string[] {
 }
 
 function openJson(part: Planned): Planned {
-  // A double would lose digits of a long number, and two different ones could then pass for the same.
+  // JSON.parse would lose digits of a long number, and two different numbers could then look the same.
   if (typeof part.value !== 'string' || !part.value.startsWith('{') || /\d{16}/.test(part.value)) return part;
   try {
     return known(JSON.parse(part.value));

@@ -13,13 +13,16 @@ import type { Rule, RuleInput, Violation } from './rule.js';
 import { isAmong, listDifferences } from './differences.js';
 import { afterOf, partOf } from './values.js';
 
-/** A provider saves a failed update to state as if it had worked, and a refresh corrects only what Azure returns. */
+/**
+ * A failed update must be sent again. The provider saves it to state as if it had worked, and a refresh corrects only
+ * what Azure returns.
+ */
 export const failedUpdatePlanned: Rule = (_, { approved, candidate, role, history }) =>
   role === 'preview'
     ? []
     : listLostUpdates(candidate.plan, approved?.plan, history).filter(({ address }) => !history.of(address).isBlocked);
 
-/** The failed updates that this plan would not finish: it lacks an attribute that Azure is not known to have. */
+/** The failed updates that this plan would not finish, because it leaves out an attribute that Azure is not known to have. */
 export const listLostUpdates = (plan: Plan, approved: Plan | undefined, history: RuleInput['history']): Violation[] =>
   (plan.resource_changes ?? []).flatMap(({ address }) => {
     const resourceHistory = history.of(address);
@@ -39,7 +42,7 @@ export interface FailedUpdate {
   now: ResourceChange;
   /** The attributes that it was to change. */
   attributes: string[];
-  /** False where nothing names those, so that `attributes` is all that the configuration sets. */
+  /** False if tf does not know which attributes those were. `attributes` is then all that the configuration sets. */
   isNamed: boolean;
 }
 
@@ -55,7 +58,7 @@ export function describeFailedUpdate(
   const approved = failure.named ? undefined : (failure.sent ?? (approvedPlan && findChange(approvedPlan, address)));
   const named = failure.named ?? (approved ? listChanged(approved) : []);
   const { expressions = {} } = findDeclaration(plan, address) ?? {};
-  // A dynamic block is in the values alone.
+  // A dynamic block shows only in the planned values, and not in the plan's configuration.
   const isSet = (name: string) => name in expressions || Array.isArray(now.change.after?.[name]);
   const isComputed = (name: string) => approved !== undefined && isUnknownAsWhole(approved, name) && !isSet(name);
   const attributes = named.length

@@ -13,7 +13,7 @@ export const listUnplannedArguments = (change: ResourceChange, tracer: RuleInput
   ...(actionOf(change) === 'update' ? [] : PROVISIONING),
 ];
 
-/** Every other argument. */
+/** The arguments whose values a plan does hold. */
 export const listPlannedArguments = ({ address, change }: ResourceChange, tracer: RuleInput['tracer']): string[] =>
   unique([
     ...tracer.argumentsOf(address),
@@ -26,7 +26,7 @@ export function mayBeUnknown({ change, printedLines }: ResourceChange, name: str
   return !printedLines || hidesValue(printedLines[name] ?? []);
 }
 
-/** Tags that hold the time of the plan. They differ in each plan, which does no harm, and so cannot be compared. */
+/** Whether these tags hold `plantimestamp()`. They differ in each plan, which does no harm, so they are not compared. */
 export const isStampedTags = ({ address }: ResourceChange, name: string, tracer: RuleInput['tracer']): boolean =>
   name === 'tags' && tracer.callsBehind(address, name).some((call) => call.name === 'plantimestamp');
 

@@ -15,7 +15,7 @@ import { samePrintedValues } from './printed-rule.js';
 import { noSecondScript, nothingTwice } from './twice-rule.js';
 import { sameStart, sameValues } from './value-rules.js';
 
-/** In the order in which they explain best: an address gets the reason of the first rule that objects to it. */
+/** The approval rules. If several find a violation at one address, the user is shown that of the first. */
 export const RULES = {
   'same-state': sameState,
   'same-configuration': sameConfiguration,
@@ -42,13 +42,13 @@ export const RULES = {
 export type RuleName = keyof typeof RULES;
 export type RuleViolation = Violation & { rule: RuleName };
 
-/** The gate: what the candidate does beyond finishing the approved plan. Empty when it may be applied. Pure. */
+/** What the candidate would do beyond finishing the approved plan. Empty if it may be applied. It is a pure function. */
 export function findViolations(input: RuleInput): RuleViolation[] {
   const pairs = pairUp(input);
   const violations = new Map<string, RuleViolation>();
   for (const [rule, judge] of Object.entries(RULES) as [RuleName, Rule][]) {
     for (const violation of judge(pairs, input)) {
-      // A later rule's advice is kept, since it warns of what a review would not show.
+      // A later rule's advice is kept too, since it warns of harm that a reviewer could not see.
       const first = violations.get(violation.address) ?? { ...violation, rule };
       violations.set(first.address, violation.next && !first.next ? { ...first, next: violation.next } : first);
     }

@@ -17,8 +17,8 @@ import {
 import { comparePrinted } from './printed-rule.js';
 
 /**
- * A new plan reads data sources and files again. Where a value can be compared with the approved one, that shows any
- * difference. Behind any other value, a provisioner or a provider block, any sign of a change in its source counts.
+ * A new plan reads data sources and files again. Where a planned value is known, other rules compare it with the approved
+ * one. This rule covers the rest: unknown values, provisioners and provider blocks. Their sources must not have changed.
  */
 export const sameInputs: Rule = (pairs, input) => {
   const { approved, candidate, dependencies, tracer } = input;
@@ -28,7 +28,7 @@ export const sameInputs: Rule = (pairs, input) => {
     ([call, result]) => (candidate.archive?.functionResults.get(call) ?? result) !== result,
   );
   const files = hasFileChanged ? [{ address: 'A file that the configuration reads', reason: 'has changed' }] : [];
-  // A plan makes no call of a provisioner's, and fills in no template that lacks a value.
+  // A plan file records what its file functions returned. But not for a provisioner, or a template with an unknown value.
   const isRecorded = ({ name }: Call, argument: string) =>
     recorded.length > 0 && name !== 'templatefile' && !PROVISIONING.includes(argument);
   const findFile = (calls: Call[], argument = '') =>
@@ -81,7 +81,7 @@ class ChangedReads {
     const planned = ((approved?.archive?.state ?? approved?.stateAfter)?.instances ?? []).filter(
       ({ mode, address }) => mode === 'data' && !this.#wasDeferred(address),
     );
-    // One that waits for the apply again is read when the approved apply would have read it: after all that it depends on.
+    // If the candidate defers a read again, it happens after all that it depends on, just as in the approved apply.
     const late = lateReads.filter(({ address }) => findAction(candidate.plan, address) !== 'read');
     const changed = [...planned, ...late].filter((read) => !isDeepStrictEqual(...pairOf(read)));
     const groups = groupBy(changed, ({ address }) => withoutKeys(address));

@@ -5,7 +5,7 @@ import { type RuleInput, type Violation, participleOf, type Rule } from './rule.
 import { listDifferences, valueAt } from './differences.js';
 import { afterOf, fits } from './values.js';
 
-/** A plan that does less than remains would end in a green run with the work not done. */
+/** Every unfinished approved change must be in the plan. Otherwise the run would end green with the work not done. */
 export const nothingLost: Rule = (_, input) => {
   const { approved, candidate, role, history } = input;
   const lostReplacements = (candidate.plan.resource_changes ?? [])
@@ -41,12 +41,12 @@ function isLost(approved: ResourceChange, resourceHistory: ResourceHistory, { ca
   const was = actionOf(approved);
   if (approved.deposed || isFinished(resourceHistory) || (now && actionOf(now) !== 'no-op')) return false;
   if (was === 'delete' || was === 'forget') return now !== undefined;
-  // A printed plan lists changes alone, so there a missing update may just have turned out to be none.
+  // A printed plan lists only changes. An update that is missing there may have turned out to change nothing.
   if (!now)
     return (
       !candidate.plan.isPrinted || was === 'create' || resourceHistory.isDestroyed || resourceHistory.isReplacementDue
     );
   if (was === 'create' || was === 'no-op' || resourceHistory.imported || !approved.change.before) return false;
-  // No change is due where the values are there already, as when an unknown one turned out to be the same.
+  // Nothing is lost if the values are there already, as when an unknown value turned out to be the old one.
   return listDifferences(approved).some(({ path, after }) => !fits(after, valueAt(afterOf(now.change), path), 'unset'));
 }

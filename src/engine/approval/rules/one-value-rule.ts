@@ -12,7 +12,7 @@ import { listUncompared } from './input-rule.js';
 const NEXT =
   'Any new apply makes a new value. Keep it in a resource, such as random_password, random_uuid or time_static, and apply a plan that gives it to all that share it.';
 
-/** A call whose value goes to `holder` in another apply than that of the candidate. */
+/** A function call whose value `holder` gets in another apply than the candidate's: an earlier one, or a later one. */
 type Rival = Call & { holder: string; isSent: boolean };
 
 /**
@@ -35,7 +35,7 @@ export const oneValue: Rule = (pairs, input) => {
     const { name, place, holder, isSent } = shared;
     const source = name.startsWith('ephemeral.') ? place : `${name}() in ${place}`;
     const reason = `would get another value from ${source} than ${holder} ${isSent ? 'has already got' : 'would get later'}`;
-    // While none has got it, a whole apply still gives all the same one.
+    // If no resource has got the value yet, a whole apply would still give them all the same one.
     return [{ address, reason, next: isSent ? NEXT : undefined }];
   };
   const outputs = Object.entries(candidate.plan.output_changes ?? {}).filter(([, one]) => one.after_unknown);
@@ -66,14 +66,14 @@ function listRivals(input: RuleInput): Rival[] {
       .filter((call) => !sentAgain.some(({ place }) => place === call.place))
       .map((call) => ({ ...call, holder: change.address, isSent }));
   });
-  // The whole plan that follows a stage works out every output again.
+  // The whole plan that follows a targeted one works out every output again.
   const outputs = role === 'targeted' ? tracer.callsBehindOutput().filter(givesNewValue) : [];
   return [...changes, ...outputs.map((call) => ({ ...call, holder: 'an output', isSent: false }))];
 }
 
 /**
- * The calls whose new value this change takes. Such a value is unknown in a plan, or else write-only. The time of a plan
- * can be known, and then counts only in the `uncompared` arguments: elsewhere another rule sees whether it differs.
+ * The function calls that give this change a new value. Such a value is unknown in a plan, or else write-only.
+ * `plantimestamp()` can be known. It counts only in the `uncompared` arguments, since another rule compares the others.
  */
 function listNewValues(change: ResourceChange, plan: Plan, { tracer }: RuleInput, uncompared?: string[]): Call[] {
   const { address } = change;

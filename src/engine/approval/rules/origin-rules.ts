@@ -9,7 +9,7 @@ export const sameState: Rule = (_, { approved, candidate }) => {
   return differing ? [{ address: `The ${differing}`, reason: 'is not that of the approved plan' }] : [];
 };
 
-/** An edited provisioner, for one, shows in no change. */
+/** The files must be the same, since some edits show in no planned change. An edited provisioner is one. */
 export const sameConfiguration: Rule = (_, { approved, candidate }) => {
   const [before, now] = [approved?.archive, candidate.archive];
   return before && now ? editedSources(before, now).map((address) => ({ address, reason: 'differs' })) : [];

@@ -11,7 +11,7 @@ export const samePrintedValues = forEachChange((pair, input) => {
   return names.length ? `would get another ${names.join(', ')} than was approved` : undefined;
 });
 
-/** `unknown` where the two plans do not show this attribute in full, or show it from different starting points. */
+/** It is `unknown` if the two plans do not print this attribute in full, or print it from different starting points. */
 export function comparePrinted(pair: PairedChange, name: string, input: RuleInput): 'same' | 'different' | 'unknown' {
   const { change, counterpart, resourceHistory } = pair;
   const now = findPrinted(pair, input);

@@ -74,12 +74,12 @@ export function participleOf(change: ResourceChange): string {
   return action === 'forget' ? 'forgotten' : `${action}d`;
 }
 
-/** The object is what a failed create of this run left, which no approved plan has shown. */
+/** Whether the change deletes an object that a failed create of this run left. No approved plan has shown that object. */
 export function isOwnTaint({
   change,
   resourceHistory: { failure, taintedIds },
 }: Pick<PairedChange, 'change' | 'resourceHistory'>): boolean {
-  // Under create_before_destroy, a retry deposes it, and may fail again before the delete.
+  // Under create_before_destroy, a retry deposes the object, and may fail again before it deletes it.
   if (change.deposed) return taintedIds.some((id) => id === change.change.before?.id);
   const mayBeOwn = failure?.operation === 'create' && failure.taint !== 'older' && !failure.isReviewed;
   return change.action_reason === 'replace_because_tainted' && mayBeOwn;

@@ -29,7 +29,7 @@ export const nothingTwice: Rule = (pairs) =>
     };
   });
 
-/** A destroy-time provisioner runs before each try of its delete. Where the provisioner itself failed, it has yet to succeed. */
+/** A destroy-time provisioner runs before each try of its delete. It may run again only if it was the part that failed. */
 export const noSecondScript: Rule = (pairs, input) =>
   pairs.flatMap(({ change, resourceHistory: { failure } }) => {
     const { address } = change;

@@ -17,7 +17,7 @@ export const sameValues: Rule = (pairs, input) => {
   return [...changes(pairs, input), ...findOtherOutputs(input)];
 };
 
-/** What differs from the approved starting point is somebody's later change, which the retry would undo. */
+/** An update or a delete must start from the approved values. Any other value is somebody's later change, which it would undo. */
 export const sameStart = forEachChange((pair) => {
   const names = findOtherStart(pair).filter((name) => !pair.resourceHistory.patched.includes(name));
   return names.length ? `would have its ${names.join(', ')} changed from another value than was approved` : undefined;
@@ -66,7 +66,7 @@ function findOtherOutputs({ approved, candidate }: RuleInput): Violation[] {
 function findOtherStart(pair: PairedChange): string[] {
   const { change, counterpart, resourceHistory } = pair;
   const isUpdate = actionOf(change) === 'update';
-  // An import's starting point is the adoption rule's to judge, and a half-made object had none.
+  // `no-overwrite` judges the starting point of an import, and a half-made object had no approved one.
   if (
     resourceHistory.imported ||
     resourceHistory.isUntainted ||

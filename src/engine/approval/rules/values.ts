@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../../../support/json.js';
 import { holdsMark, type Transition } from '../../../terraform/plan.js';
 
-/** A planned value, and terraform's mirror of it in which `true` marks what is not yet known. */
+/** A planned value. `unknown` has the same shape, with `true` for each part that is known only after apply. */
 export interface Planned {
   value: unknown;
   unknown: unknown;
@@ -66,7 +66,10 @@ export function isEmpty(value: unknown): boolean {
 
 const areBothUnset = (a: unknown, b: unknown) => (isEmpty(a) && isEmpty(b)) || (a === null && !b) || (b === null && !a);
 
-/** Whether each approved member can have a candidate member of its own. A greedy pairing would let an unknown take the wrong one. */
+/**
+ * Whether each member of the approved set has its own match in the candidate. Taking the first match would not do,
+ * since an unknown member matches any.
+ */
 function pairsUp(size: number, matches: (from: number, to: number) => boolean): boolean {
   const partners = new Map<number, number>();
   const place = (from: number, visited: Set<number>): boolean => {

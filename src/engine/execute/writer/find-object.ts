@@ -11,11 +11,11 @@ export interface ChangedObject {
   at: string;
 }
 
-/** Where it is now. With a `doubt`, the address is that of what may be the object, if anything there may. */
+/** Where the object is in state now. With a `doubt`, the address may hold another object. */
 export type Whereabouts =
   { address: string; doubt?: string } | { address?: undefined; doubt: string } | { gone: string };
 
-/** By its id and its type, which follows a `moved` block. Resources of other types can have the same id. */
+/** Finds the object by its id and its type, and so follows a `moved` block. Resources of other types can have the same id. */
 export function findById({ address, id }: ChangedObject, state: State): Whereabouts {
   const owners = state.findOwners(id);
   const { type } = parseAddress(address);

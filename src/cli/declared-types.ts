@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { APPLICATION, APPLICATION_ARM_TYPE } from '../../playbooks/shared/applications.js';
+import { CHECKED_AFTER_SUCCESS, mayDeclareChecked } from '../../playbooks/shared/launcher-hints.js';
 import { type Block, expressionsIn, readSource } from '../hcl/blocks.js';
 import { literalsIn } from '../hcl/expression.js';
 import { loadHclParser } from '../hcl/parser.js';
@@ -9,24 +9,24 @@ import { readConfiguration } from '../terraform/modules.js';
 import { readPlanSources } from '../terraform/plan-archive.js';
 import type { Launch } from './launch.js';
 
-/** Whether the configuration that the command ran has a managed application, and not just a comment on one. */
-export async function declaresApplication(launch: Launch): Promise<boolean> {
+/** Whether the configuration that the command ran has a type that is checked after a success, and not just a comment on one. */
+export async function declaresCheckedType(launch: Launch): Promise<boolean> {
   const files = [...(readSavedSources(launch) ?? readConfiguration(launch.line))];
-  const candidates = files.filter(([, text]) => text.includes(APPLICATION) || APPLICATION_ARM_TYPE.test(text));
+  const candidates = files.filter(([, text]) => mayDeclareChecked(text));
   if (candidates.length === 0) return false;
   await loadHclParser();
   return candidates.some(([name, text]) => {
     const { blocks, hasError } = readSource(name, text);
-    return hasError || blocks.some(isApplication);
+    return hasError || blocks.some(isCheckedType);
   });
 }
 
-function isApplication(block: Block): boolean {
+function isCheckedType(block: Block): boolean {
   if (block.type === 'data') return false;
-  if (block.type === 'resource' && block.labels[0] === APPLICATION) return true;
+  if (block.type === 'resource' && block.labels[0] === CHECKED_AFTER_SUCCESS.type) return true;
   return expressionsIn(block)
     .flatMap(literalsIn)
-    .some((text) => APPLICATION_ARM_TYPE.test(text));
+    .some((text) => CHECKED_AFTER_SUCCESS.armType.test(text));
 }
 
 function readSavedSources({ line, env }: Launch): Map<string, string> | undefined {
