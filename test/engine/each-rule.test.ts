@@ -9,6 +9,7 @@ import { ORIGIN, toState } from '../support/fake-terraform.js';
 import { planned, planOf } from '../support/plans.js';
 
 const AZAPI = 'azapi_resource.a';
+const SCRIPT = 'terraform_data.a';
 const TIMED_OUT = 'unexpected status 504 (504 Gateway Timeout) with error: GatewayTimeout: No answer.';
 const REFUSED = 'unexpected status 409 (409 Conflict) with error: AnotherOperationInProgress: Busy.';
 
@@ -66,8 +67,8 @@ const CASES = {
   },
   'only-disposable-taint': { approved: [create()], candidate: [tainted], events: [failed('create'), known] },
   'only-known-failures': {
-    approved: [create()],
-    events: [failed('create')],
+    approved: [planned('delete', SCRIPT, { before: { id: 'a' } })],
+    events: [{ ...failed('delete'), address: SCRIPT }],
   },
   'nothing-twice': { approved: [create()], events: [failed('create', TIMED_OUT), known] },
   'no-second-script': { approved: [remove], events: [failed('delete'), known], hasDestroyProvisioner: () => true },

@@ -25,8 +25,8 @@ export async function editState(run: Run, ports: WritePorts, wanted: readonly Ta
   // A kind's own command, such as `state rm`, can replace the push only if all the actions are of that kind.
   const [kind, ...otherKinds] = new Set(actions.map(kindOf));
   const ownWrite = otherKinds.length ? undefined : kind?.inState?.write?.(actions, ports.terraform);
-  history.record(events);
   await (ownWrite ?? ports.terraform.pushState(draft));
+  history.record(events);
   journal.confirm(changes);
   const after = await cache.state();
   if (haveSameInstances(after, draft)) return journal.noteState(after);

@@ -38,6 +38,7 @@ export class Undo {
     const undoOnce = (change: Change) => remember(this.#underWay, change, () => this.#inAzure(change).then(writeDown));
     // Azure comes first, since somebody may be missing that access right now.
     const first = await Promise.all(inAzure.map((one) => (isPreview ? this.#inAzure(one, true) : undoOnce(one))));
+    if (first.length && !isPreview) this.run.cache.invalidate('azure-change');
     const rest = inState.length ? await this.#inState(record, inState, isPreview) : [];
     return [...first, ...(isPreview ? rest : rest.map(writeDown))];
   }
@@ -71,7 +72,7 @@ export class Undo {
       }
       if (draft.isChanged && !isPreview) {
         await keepBackup(run, record, state);
-        await this.ports.terraform.pushState(draft);
+        await this.ports.terraform.pushState(draft).finally(() => run.cache.invalidate('state-write'));
       }
       return outcomes;
     } catch (error) {
