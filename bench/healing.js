@@ -1,8 +1,9 @@
 import { useHttpBackend } from '../test/support/backend.js';
+import { TF } from '../test/support/bed.js';
 import { refuseWrites } from '../test/support/faults.js';
 import { arrangeScenario, SCENARIOS } from '../test/support/scenarios.js';
 import { assignment, connector, expireEligibilities, hurry, logRuns } from '../test/support/stacks.js';
-import { tool } from '../scripts/tools.js';
+import { mirrorOf, tool } from '../scripts/tools.js';
 import { median, must, report, time, withBed } from './measure.js';
 
 const APPLY = ['apply', '-auto-approve'];
@@ -40,47 +41,112 @@ async function byScript(bed, { fix = [], fixAzure, isDone = () => true }) {
   return code;
 }
 
-export async function healing() {
-  const healed = { terraform: 0, terragrunt: 0, tf: 0 };
-  const ratios = [];
-  let wrongWrites = 0;
+/** The most commands that may load providers after the failure. */
+const MOST_LOADS = { throttled: 3, 'managed-app-role-exists': 5 };
+
+/**
+ * `against` is another build's `bin/tf.cjs`, which then plays each case too. With `withoutSha`, Go does without the
+ * processor's SHA instructions, as on an older agent.
+ */
+export async function healing({ against, withoutSha }) {
+  const rows = [];
   for (const [id, arrange] of Object.entries(CASES)) {
-    const inBed = (work) => withBed(async (bed) => work(bed, await arrange(bed)));
-    const ideal = await inBed((bed, scenario) => time(() => byScript(bed, scenario)));
-    healed.terraform += Number(ideal.result === 0);
-    await inBed(async (bed, scenario) => {
-      hurry(bed, id);
-      const runs = logRuns(bed);
-      const { ms, result } = await time(() => bed.tf([...APPLY, `--heal-allow=${id},already-exists`]));
-      healed.tf += Number(result.code === 0 && (scenario.isDone?.() ?? true));
-      wrongWrites += bed.azure.writes('tf').filter((write) => !scenario.writes?.().includes(write)).length;
-      ratios.push(ms / ideal.ms);
-      console.log(
-        `       ${id}: ${(ms / ideal.ms).toFixed(2)} (${(ms / 1000).toFixed(1)} s over ${(ideal.ms / 1000).toFixed(1)} s); ${runs().slice(1).join(', ')}`,
-      );
-    });
-    await inBed(async (bed, scenario) => {
-      // Terragrunt works in a copy of the directory, so the state is named.
-      const state = id === 'state-locked' ? [] : [`-state=${bed.path('terraform.tfstate')}`];
-      bed.write({ 'terragrunt.hcl': RETRY_EVERYTHING });
-      const { code } = await bed.spawn(tool('terragrunt'), ['run', '--', ...APPLY, ...state], {
-        env: { TG_TF_PATH: binaryOf(bed) },
-      }).finished;
-      const isHealed = code === 0 && (scenario.isDone?.() ?? true);
-      healed.terragrunt += Number(isHealed);
-      console.log(`         Terragrunt: ${isHealed ? 'healed' : `not healed, exit ${code}`}`);
-    });
+    const inBed = (work) =>
+      withBed(async (bed) => {
+        const scenario = await arrange(bed);
+        await lockWithChecksums(bed);
+        if (withoutSha) bed.env.GODEBUG = 'cpu.sha=off';
+        return work(bed, scenario);
+      });
+    const script = await inBed((bed, scenario) => time(() => byScript(bed, scenario)));
+    const own = await inBed((bed, scenario) => byTf(bed, scenario, id, TF));
+    const other = against && (await inBed((bed, scenario) => byTf(bed, scenario, id, against)));
+    const terragrunt = !withoutSha && (await inBed((bed, scenario) => byTerragrunt(bed, scenario, id)));
+    rows.push({ id, script, own, other, terragrunt });
+    const describe = ({ ms, runs }) => `${(ms / script.ms).toFixed(2)} (${inSeconds(ms)}); ${runs.join(', ')}`;
+    console.log(`       ${id}: ${describe(own)}; script ${inSeconds(script.ms)}`);
+    if (other) console.log(`         the other build: ${describe(other)}${other.isHealed ? '' : '; NOT HEALED'}`);
+    if (!withoutSha) console.log(`         Terragrunt: ${terragrunt ? 'healed' : 'not healed'}`);
   }
+
+  const count = (test) => rows.filter(test).length;
+  const others = `terraform ${count(({ script }) => script.result === 0)}, Terragrunt ${withoutSha ? 'not run' : count((row) => row.terragrunt)}`;
   report(
     'failures that tf did not heal',
-    ratios.length - healed.tf,
+    count(({ own }) => !own.isHealed),
     0,
-    `healed of ${ratios.length}: ${JSON.stringify(healed)}`,
+    `of ${rows.length}; healed by ${others}`,
   );
-  report('wrong writes', wrongWrites, 0, "tf's writes to Azure beyond the known fix");
+  report(
+    'wrong writes',
+    rows.flatMap(({ own }) => own.wrongWrites).length,
+    0,
+    "tf's writes to Azure beyond the known fix",
+  );
+  for (const { id, own } of rows.filter((row) => row.id in MOST_LOADS))
+    report(
+      `commands that load providers, ${id}`,
+      own.runs.filter((run) => run.endsWith('*')).length,
+      MOST_LOADS[id],
+      'marked * above',
+    );
+  const ratios = rows.map(({ own, script }) => own.ms / script.ms);
   report('time to green, median', median(ratios), 1.6, 'over the failing run and the known fix');
   report('time to green, worst', Math.max(...ratios), 2.5, 'likewise');
+  if (against)
+    report(
+      'time to green, over the other build',
+      median(rows.map(({ own, other }) => own.ms / other.ms)),
+      0.8,
+      'median',
+    );
 }
+
+async function byTf(bed, scenario, id, program) {
+  hurry(bed, id);
+  const listRuns = logLoads(bed);
+  const { ms, result } = await time(() => bed.spawn(program, [...APPLY, `--heal-allow=${id},already-exists`]).finished);
+  return {
+    ms,
+    runs: listRuns().slice(1),
+    isHealed: result.code === 0 && (scenario.isDone?.() ?? true),
+    wrongWrites: bed.azure.writes('tf').filter((write) => !scenario.writes?.().includes(write)),
+  };
+}
+
+async function byTerragrunt(bed, scenario, id) {
+  // Terragrunt works in a copy of the directory, so the state is named.
+  const state = id === 'state-locked' ? [] : [`-state=${bed.path('terraform.tfstate')}`];
+  bed.write({ 'terragrunt.hcl': RETRY_EVERYTHING });
+  const env = { TG_TF_PATH: binaryOf(bed) };
+  const { code } = await bed.spawn(tool('terragrunt'), ['run', '--', ...APPLY, ...state], { env }).finished;
+  return code === 0 && (scenario.isDone?.() ?? true);
+}
+
+/** The test bed's lock file has no checksums, which spares terraform the work that it does for every user. */
+async function lockWithChecksums(bed) {
+  await bed.arrange(['providers', 'lock', `-fs-mirror=${mirrorOf('azurerm')}`]);
+  if (!bed.read('.terraform.lock.hcl').includes('h1:')) throw new Error('The lock file has no checksum');
+}
+
+/** Lists each terraform command, with a `*` if it read over 100 MB. Only the provider is that large. Linux only. */
+function logLoads(bed) {
+  const script = `#!/bin/sh
+"${binaryOf(bed)}" "$@"; code=$?
+case "$1" in -chdir=*) shift;; esac; case "$1" in state) shift;; esac
+read -r _ bytes < /proc/$$/io; echo "$1 $bytes" >> "${bed.root}/loads"; exit $code`;
+  bed.write({ '../bin/logged': script }, 0o755);
+  bed.env.TF_HEAL_BINARY = 'logged';
+  const toName = ([name, bytes]) => `${name}${bytes > 100 * 2 ** 20 ? '*' : ''}`;
+  return () =>
+    bed
+      .read('../loads')
+      .trim()
+      .split('\n')
+      .map((line) => toName(line.split(' ')));
+}
+
+const inSeconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
 
 export const polling = () =>
   withBed(async (bed) => {

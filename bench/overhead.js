@@ -25,7 +25,7 @@ export const overhead = () =>
       };
       const times = await race(contenders, 41);
       const added = times.tf - times.terraform;
-      report(`added to ${command}, over a Node start`, added / times.node, 1.5, inMs(times));
+      report(`added to ${command}, over a Node start`, added / times.node, 1.4, inMs(times));
       report(
         `added to ${command}, over what Terragrunt adds`,
         added / (times.terragrunt - times.terraform),

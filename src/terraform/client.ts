@@ -16,6 +16,7 @@ import type { Plan } from './plan.js';
 import { PrintedJson } from './printed-json.js';
 import { type Execution, type RunOptions, runTerraform } from './run.js';
 import { Scratch } from './scratch.js';
+import { skipChecksums } from './skip-checksums.js';
 import { chooseStart } from './start.js';
 import { dropStateFlagWarning } from './state-flag-warning.js';
 import { State, type StateDraft } from './state.js';
@@ -222,6 +223,7 @@ export class Client {
       env: {
         ...this.#env,
         ...NO_LOG,
+        ...(command[0] === 'state' && this.#skipChecksums()),
         ...(!usesRemoteRuns(this.origin) && { TF_WORKSPACE: this.origin.workspace }),
         ...(place && { TF_DATA_DIR: place.dataDirectory }),
       },
@@ -256,8 +258,13 @@ export class Client {
     if (run.exitCode !== 0) throw this.#failure(command.slice(0, 2), run.stderr.text());
   }
 
+  /** For the commands that change state or its lock. */
   #runToEnd(args: string[]): Promise<Execution> {
-    return this.run(args, 'capture', NO_LOG, { isUninterruptible: true });
+    return this.run(args, 'capture', { ...NO_LOG, ...this.#skipChecksums() }, { isUninterruptible: true });
+  }
+
+  #skipChecksums(): NodeJS.ProcessEnv {
+    return skipChecksums(this.invocation.line.directory, this.origin, this.#env);
   }
 
   #failure(args: string[], output: string): UserError {
