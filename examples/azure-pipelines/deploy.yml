@@ -45,7 +45,7 @@ stages:
                   env:
                     ARM_CLIENT_SECRET: $(clientSecret)
                 - bash: case "$OUTCOME" in ok | healed) ;; needs-approval) test -f next.tfplan ;; *) exit 1 ;; esac
-                  displayName: Fail, unless what is left goes to the second gate
+                  displayName: Fail, unless a follow-up plan was kept
                   env:
                     OUTCOME: $(tf.tfHealOutcome)
                 - publish: next.tfplan

@@ -52,7 +52,7 @@ jobs:
       - id: tf
         run: exec tf apply -input=false --heal-plan-out=next.tfplan tfplan
         continue-on-error: true
-      - name: Fail, unless what is left goes to the second gate
+      - name: Fail, unless a follow-up plan was kept
         run: case "$OUTCOME" in ok | healed) ;; needs-approval) test -f next.tfplan ;; *) exit 1 ;; esac
         env:
           OUTCOME: ${{ steps.tf.outputs.outcome }}

@@ -140,7 +140,7 @@ test('a wait of the plan stage is not listed', async () => {
   expect([record.exitCode, record.review.repairs, steps]).toEqual([0, [], ['wait', 'plan']]);
 });
 
-test('an import that only an error showed is planned for the second gate, and investigated again there', async () => {
+test('an import that only an error showed is in the follow-up plan, and investigated again there', async () => {
   const options = { config: { [A]: { size: 1 } }, remote: { [A]: { size: 7 } } };
   const stopped = await apply(await plan(options), {
     ...options,
