@@ -12,11 +12,11 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { loopbackCertificates } from '../azure-simulator/certificates.js';
 import { Azure } from '../azure-simulator/index.js';
-import { mirrorOf, PROVIDERS, sourceOf, tool } from '../../scripts/tools.js';
+import { isInstalled, mirrorOf, PROVIDERS, sourceOf, tool } from '../../scripts/tools.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const TF = join(ROOT, 'bin', 'tf.cjs');
@@ -50,7 +50,7 @@ export class Bed {
     }
     bed.write({
       '../ca.pem': loopbackCertificates().ca,
-      '../terraformrc': `provider_installation {\n${Object.keys(PROVIDERS).map(toMirrorBlock).join('')}}\n`,
+      '../terraformrc': `provider_installation {\n${Object.keys(PROVIDERS).filter(isInstalled).map(toMirrorBlock).join('')}}\n`,
     });
     bed.env = {
       PATH: join(bed.root, 'bin'),
@@ -128,8 +128,7 @@ export class Bed {
     const installed = this.path(join(directory, '.terraform', 'providers', source, version));
     if (existsSync(installed)) return;
     mkdirSync(installed, { recursive: true });
-    const [platform] = readdirSync(join(mirrorOf(name), source, version));
-    symlinkSync(join(mirrorOf(name), source, version, platform), join(installed, platform));
+    symlinkSync(tool(name), join(installed, basename(tool(name))));
   }
 
   /** Starts a program. `finished` resolves with its exit code and output. */
