@@ -6,8 +6,6 @@ import { refuseWrites } from '../support/faults.js';
 import { connector } from '../support/stacks.js';
 
 const REPORT = '--heal-report=report.json';
-// A busy machine can use up the time that tf gives Azure before it has even signed in.
-const PATIENTLY = { retry: 3 };
 const diagnosesIn = (bed) => runRecord.parse(JSON.parse(bed.read('report.json'))).diagnoses;
 const adviceIn = (bed) => Object.fromEntries(diagnosesIn(bed).map(({ id, cause, next }) => [id, `${cause} ${next}`]));
 const saying = (words) => expect.stringContaining(words);
@@ -63,33 +61,31 @@ data "azurerm_network_security_group" "typo" {
 }`);
 }
 
-test(
-  "each failure of an apply is explained with Azure's help, at the terminal, in the report and in CI",
-  PATIENTLY,
-  async ({ bed }) => {
-    arrangeFailures(bed);
-    await bed.arrange(['plan', '-out=p']);
-    const env = { GITHUB_ACTIONS: 'true', GITHUB_WORKSPACE: bed.root, GITHUB_STEP_SUMMARY: bed.path('../summary') };
-    const { stderr } = exited(await bed.tf(['apply', '-no-color', REPORT, 'p'], { env }), 1);
+test("each failure of an apply is explained with Azure's help, at the terminal, in the report and in CI", async ({
+  bed,
+}) => {
+  arrangeFailures(bed);
+  await bed.arrange(['plan', '-out=p']);
+  const env = { GITHUB_ACTIONS: 'true', GITHUB_WORKSPACE: bed.root, GITHUB_STEP_SUMMARY: bed.path('../summary') };
+  const { stderr } = exited(await bed.tf(['apply', '-no-color', REPORT, 'p'], { env }), 1);
 
-    expect(adviceIn(bed)).toEqual({
-      'policy-denied': saying(
-        '"UK only" (definition "Allowed places") denied denied. It denies when location is not one of ["uksouth"]. Here location is "westeurope".',
-      ),
-      'region-restricted': saying('nearest first: northeurope, eastus.'),
-      'network-blocked': saying('from 203.0.113.9. Its default action is Deny, and it admits 198.51.100.0/24.'),
-      'lookup-not-found': saying('of its kind there: web.'),
-    });
-    expect(stderr).toMatch(
-      /^tf: Azure Policy denied the request \[policy-denied\]\n +Where +\S+\.denied \(main\.tf:1\)$/m,
-    );
-    expect(stderr).toMatch(/^::error title=tf diagnosed policy-denied,file=work\/main.tf,line=1::.*UK only/m);
-    expect(bed.read('../summary')).toContain('az keyvault network-rule add --name kv-app --ip-address 203.0.113.9');
-    expect(bed.azure.writes('tf')).toEqual([]);
-  },
-);
+  expect(adviceIn(bed)).toEqual({
+    'policy-denied': saying(
+      '"UK only" (definition "Allowed places") denied denied. It denies when location is not one of ["uksouth"]. Here location is "westeurope".',
+    ),
+    'region-restricted': saying('nearest first: northeurope, eastus.'),
+    'network-blocked': saying('from 203.0.113.9. Its default action is Deny, and it admits 198.51.100.0/24.'),
+    'lookup-not-found': saying('of its kind there: web.'),
+  });
+  expect(stderr).toMatch(
+    /^tf: Azure Policy denied the request \[policy-denied\]\n +Where +\S+\.denied \(main\.tf:1\)$/m,
+  );
+  expect(stderr).toMatch(/^::error title=tf diagnosed policy-denied,file=work\/main.tf,line=1::.*UK only/m);
+  expect(bed.read('../summary')).toContain('az keyvault network-rule add --name kv-app --ip-address 203.0.113.9');
+  expect(bed.azure.writes('tf')).toEqual([]);
+});
 
-test('the text stands when Azure hangs', PATIENTLY, async ({ bed }) => {
+test('the text stands when Azure hangs', async ({ bed }) => {
   arrangeFailures(bed);
   leaveUnanswered(bed);
   const { stderr } = exited(await bed.tf(APPLY), 1);
@@ -117,7 +113,7 @@ data "azurerm_network_security_group" "read" {\n ${place}\n}`);
   expect(diagnoses).toMatchObject([{ id: 'lookup-not-found', cause: saying(words) }]);
 });
 
-test('a failed sign-in names the method and what its code asks for', PATIENTLY, async ({ bed }) => {
+test('a failed sign-in names the method and what its code asks for', async ({ bed }) => {
   bed.configure(connector('app'));
   const plan = async () =>
     exited(await bed.tf(['plan', '-no-color'], { env: { ARM_CLIENT_ID: bed.azure.caller.objectId } }), 1).stderr;
@@ -131,24 +127,19 @@ test('a failed sign-in names the method and what its code asks for', PATIENTLY, 
 });
 
 // The provider gives this error only after ten minutes, so a script stands in for terraform.
-test(
-  "what is left in a group comes from Azure, or from the text, and the exit code is terraform's",
-  PATIENTLY,
-  async ({ bed }) => {
-    const disk = (name) => `${bed.azure.group}/providers/Microsoft.Compute/disks/${name}`;
-    bed.azure.addResource(disk('new'));
-    const error = `\nError: deleting Resource Group "rg-app": the Resource Group still contains Resources.\n\n* \`${disk('old')}\`\n`;
-    bed.write(
-      { '../error': error, '../bin/terraform': `#!/bin/sh\ncat '${bed.path('../error')}' >&2\nexit 3\n` },
-      0o755,
-    );
-    const destroy = async () => exited(await bed.tf(['destroy', '-auto-approve', REPORT]), 3) && adviceIn(bed);
-    expect(await destroy()).toEqual({ 'group-not-empty': saying('disks/new') });
+test("what is left in a group comes from Azure, or from the text, and the exit code is terraform's", async ({
+  bed,
+}) => {
+  const disk = (name) => `${bed.azure.group}/providers/Microsoft.Compute/disks/${name}`;
+  bed.azure.addResource(disk('new'));
+  const error = `\nError: deleting Resource Group "rg-app": the Resource Group still contains Resources.\n\n* \`${disk('old')}\`\n`;
+  bed.write({ '../error': error, '../bin/terraform': `#!/bin/sh\ncat '${bed.path('../error')}' >&2\nexit 3\n` }, 0o755);
+  const destroy = async () => exited(await bed.tf(['destroy', '-auto-approve', REPORT]), 3) && adviceIn(bed);
+  expect(await destroy()).toEqual({ 'group-not-empty': saying('disks/new') });
 
-    bed.azure.intercept({ path: /\/resources$/ }, () => failure(403, 'AuthorizationFailed', 'No.'));
-    expect(await destroy()).toEqual({ 'group-not-empty': saying('disks/old') });
-  },
-);
+  bed.azure.intercept({ path: /\/resources$/ }, () => failure(403, 'AuthorizationFailed', 'No.'));
+  expect(await destroy()).toEqual({ 'group-not-empty': saying('disks/old') });
+});
 
 test('a secret that Azure quotes stays out of the report and the summary', async ({ bed }) => {
   bed.configure(connector('app', 'tags = { key = sensitive("swordfish") }'));

@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { failure } from '../azure-simulator/index.js';
 import { TF } from '../support/bed.js';
 import { AUTO, exited, test, until } from '../support/e2e.js';
+import { changeAfter } from '../support/faults.js';
 import { arrangeScenario } from '../support/scenarios.js';
 import { assignment, deployApplication, eligibility, expireEligibilities } from '../support/stacks.js';
 
@@ -135,14 +136,18 @@ test('a PIM removal is granted again after a failed create, a lost answer and a 
 
   // Interrupted while Azure still lists what it has agreed to remove.
   const interrupted = bed.spawn(TF, args);
-  const liftLag = bed.azure.intercept({ method: 'PUT', by: 'tf', times: 1 }, (request, proceed) => {
-    setTimeout(proceed, 2500);
-    setTimeout(() => interrupted.child.kill('SIGINT'), 500);
+  bed.azure.intercept({ method: 'PUT', by: 'tf', times: 1 }, (request, remove) => {
+    const list = { method: 'GET', by: 'tf', path: /Schedules$/ };
+    bed.azure.intercept({ ...list, times: 1 }, () => {
+      interrupted.child.kill('SIGINT');
+      // This read gets no answer, so the two that follow are the undo's.
+      changeAfter(bed, 2, list, remove);
+      return new Promise(() => {});
+    });
     return { status: 201, body: {} };
   });
   expect(exited(await interrupted.finished, 1).stderr).toMatch(/Undone +Remove the eligible/);
   expectScheduleBack();
-  liftLag();
 
   const { child, finished } = bed.spawn(TF, args);
   whenRemoving(() => (child.kill('SIGKILL'), 'drop'));

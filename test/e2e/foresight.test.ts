@@ -49,53 +49,48 @@ const check = async (bed, code, ...args) =>
   JSON.parse(exited(await bed.tf(['heal', 'check', '--json', ...args]), code).stdout);
 const verdictsIn = ({ findings }) => Object.fromEntries(findings.map(({ playbook, verdict }) => [playbook, verdict]));
 
-// A busy machine can use up the time that tf gives Azure before it has even signed in.
-test(
-  "diagnoses five failures with Azure's answers, and from the text when Azure refuses or hangs",
-  { retry: 3 },
-  async ({ bed }) => {
-    const { azure } = bed;
-    bed.configure(obstruct(bed) + securityGroup('denied', `name = "denied"\n ${place('rg-app')}`));
-    const { objectId } = azure.caller;
-    azure.intercept({ method: 'PUT', path: /\/denied$/ }, ({ path }) => {
-      const message = `The client '${objectId}' with object id '${objectId}' does not have authorization to perform action 'Microsoft.Network/networkSecurityGroups/write' over scope '${path}' or the scope is invalid.`;
-      return failure(403, 'AuthorizationFailed', message);
-    });
-    const diagnose = async () => {
-      exited(await bed.tf([...APPLY, '--heal-deny=rbac-propagation', '--heal-report=report.json']), 1);
-      const { diagnoses } = JSON.parse(bed.read('report.json'));
-      return Object.fromEntries(
-        diagnoses.map(({ id, cause, next, commands }) => [id, [cause, next, ...commands].join(' ')]),
-      );
-    };
-    const saying = (words) =>
-      Object.fromEntries(Object.entries(words).map(([id, pattern]) => [id, expect.stringMatching(pattern)]));
-
-    expect(await diagnose()).toEqual(
-      saying({
-        capacity: /may not use Standard_B2s in westeurope.*Standard_D2s_v5 \(2 vCPUs, 8 GB\)/,
-        quota: /Standard DSv5 Family vCPUs.*limit is 10, 8 are in use.*az quota update .*value=12/,
-        'name-taken': /held by \S+rg-other\S+logs/,
-        'scope-locked': /ReadOnly lock "keep" on \S+rg-locked.*Frozen for the audit/,
-        'missing-permission': new RegExp(`${objectId} --role 'Network Contributor' --scope ${azure.group}$`),
-      }),
+test("diagnoses five failures with Azure's answers, and from the text when Azure refuses or hangs", async ({ bed }) => {
+  const { azure } = bed;
+  bed.configure(obstruct(bed) + securityGroup('denied', `name = "denied"\n ${place('rg-app')}`));
+  const { objectId } = azure.caller;
+  azure.intercept({ method: 'PUT', path: /\/denied$/ }, ({ path }) => {
+    const message = `The client '${objectId}' with object id '${objectId}' does not have authorization to perform action 'Microsoft.Network/networkSecurityGroups/write' over scope '${path}' or the scope is invalid.`;
+    return failure(403, 'AuthorizationFailed', message);
+  });
+  const diagnose = async () => {
+    exited(await bed.tf([...APPLY, '--heal-deny=rbac-propagation', '--heal-report=report.json']), 1);
+    const { diagnoses } = JSON.parse(bed.read('report.json'));
+    return Object.fromEntries(
+      diagnoses.map(({ id, cause, next, commands }) => [id, [cause, next, ...commands].join(' ')]),
     );
-    const fromText = saying({
-      capacity: /^Azure cannot provide Standard_B2s in westeurope/,
-      quota: /standardDSv5Family Cores in westeurope: the limit is 10/,
-      'name-taken': /^The name "logs" is taken\. Choose/,
-      'scope-locked': /^A lock on \S+rg-locked forbids this write/,
-      'missing-permission': /lacks Microsoft.Network\/networkSecurityGroups\/write.*a role with that action/,
-    });
-    const ARM = { by: 'tf', path: /^\/(?:subscriptions|providers)\// };
-    const stopRefusing = azure.intercept(ARM, () => failure(403, 'AuthorizationFailed', 'No.'));
-    expect(await diagnose()).toEqual(fromText);
-    stopRefusing();
-    azure.intercept(ARM, () => new Promise(() => {}));
-    expect(await diagnose()).toEqual(fromText);
-    expect(azure.writes('tf')).toEqual([]);
-  },
-);
+  };
+  const saying = (words) =>
+    Object.fromEntries(Object.entries(words).map(([id, pattern]) => [id, expect.stringMatching(pattern)]));
+
+  expect(await diagnose()).toEqual(
+    saying({
+      capacity: /may not use Standard_B2s in westeurope.*Standard_D2s_v5 \(2 vCPUs, 8 GB\)/,
+      quota: /Standard DSv5 Family vCPUs.*limit is 10, 8 are in use.*az quota update .*value=12/,
+      'name-taken': /held by \S+rg-other\S+logs/,
+      'scope-locked': /ReadOnly lock "keep" on \S+rg-locked.*Frozen for the audit/,
+      'missing-permission': new RegExp(`${objectId} --role 'Network Contributor' --scope ${azure.group}$`),
+    }),
+  );
+  const fromText = saying({
+    capacity: /^Azure cannot provide Standard_B2s in westeurope/,
+    quota: /standardDSv5Family Cores in westeurope: the limit is 10/,
+    'name-taken': /^The name "logs" is taken\. Choose/,
+    'scope-locked': /^A lock on \S+rg-locked forbids this write/,
+    'missing-permission': /lacks Microsoft.Network\/networkSecurityGroups\/write.*a role with that action/,
+  });
+  const ARM = { by: 'tf', path: /^\/(?:subscriptions|providers)\// };
+  const stopRefusing = azure.intercept(ARM, () => failure(403, 'AuthorizationFailed', 'No.'));
+  expect(await diagnose()).toEqual(fromText);
+  stopRefusing();
+  azure.intercept(ARM, () => new Promise(() => {}));
+  expect(await diagnose()).toEqual(fromText);
+  expect(azure.writes('tf')).toEqual([]);
+});
 
 test('foresees all five, stops a preflight before it writes, and finds nothing once the way is clear', async ({
   bed,

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { failure } from '../azure-simulator/index.js';
 import { providerBlock } from '../support/bed.js';
 import { APPLY, applyWith, exited, requireCleanPlan, test } from '../support/e2e.js';
-import { BUSY, refuseWrites } from '../support/faults.js';
+import { BUSY, injectFault, refuseWrites } from '../support/faults.js';
 import { startInTerminal } from '../support/pty.js';
 import { connector, connectorId, data, flaky, hurry, provisioner, recoverAndTaint } from '../support/stacks.js';
 
@@ -130,7 +130,6 @@ test.for([[SAVED], [APPLY]])(
     bed.configure(connector('c', 'tags = { v = "2" }'));
     bed.write({ '.tf-heal.yaml': 'options:\n  operation-in-progress: { wait: 2s }\n' });
     if (args === SAVED) await bed.arrange(['plan', '-out=p']);
-    bed.azure.intercept({ method: 'PATCH', times: 1 }, () => failure(...BUSY));
     refuseWrites(bed, /\/c$/, BUSY);
     const resource = () => bed.azure.resource(connectorId(bed, 'c'));
     const { stderr } = exited(await applyWith(bed, args, () => (resource().identity = newIdentity(bed))), 1);
@@ -307,7 +306,7 @@ test('refreshes a failed delete, whose error has no address', async ({ bed }) =>
   await bed.arrange(APPLY);
   bed.configure('');
   hurry(bed, 'operation-in-progress');
-  bed.azure.intercept({ method: 'DELETE' }, (request, proceed) => (proceed(), failure(...BUSY)));
+  injectFault(bed, { method: 'DELETE' }, (request, proceed) => (proceed(), failure(...BUSY)));
   exited(await bed.tf(APPLY), 0);
   expect([bed.azure.writes().filter((write) => write.startsWith('DELETE')).length, bed.state()]).toEqual([1, {}]);
 });

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { useHttpBackend } from '../support/backend.js';
 import { TF } from '../support/bed.js';
-import { APPLY, exited, test, until } from '../support/e2e.js';
+import { APPLY, exited, spawnWith, test, until } from '../support/e2e.js';
 import { startInTerminal } from '../support/pty.js';
 import { data, deployApplication, flaky, hook, logRuns, provisioner } from '../support/stacks.js';
 
@@ -87,10 +87,11 @@ test.for([
   await expectOneCleanInterrupt(bed, backend, terminal.text());
 });
 
-// Terraform's own word of an interrupt would be lost with the pipe's reader. This one counts them, and is slow to stop.
+// Terraform's own word of an interrupt would be lost with the pipe's reader. This one counts them.
+// It stays until the test has sent every signal, and then a second more, so that a wrong second interrupt has time to come.
 const COUNTS_INTERRUPTS = `trap 'echo interrupt >>got' INT TERM
 (: </dev/tty) && echo $PPID >tf-pid; echo Started
-until test -f got || test ! -f stay; do sleep 0.1; done
+until test -f got -a -f sent || test ! -f stay; do sleep 0.1; done
 for tick in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; done
 touch stopped; exit 1`;
 
@@ -120,13 +121,17 @@ test.for([
       await until(() => bed.files().includes('got'));
     }
   }
+  bed.write({ sent: '' });
   await until(() => bed.files().includes('stopped'));
   expect(bed.read('got')).toBe('interrupt\n');
 });
 
 test('--heal-deadline interrupts gracefully', async ({ bed }) => {
   const backend = await arrange(bed);
-  const { stdout, stderr } = exited(await bed.tf([...APPLY, '--heal-deadline=8s']), 1);
+  const { child, finished } = spawnWith(bed, 'skip-ten-hours.cjs', [...APPLY, '--heal-deadline=10h']);
+  await hasStarted(bed);
+  child.kill('SIGUSR2');
+  const { stdout, stderr } = exited(await finished, 1);
   expect(stderr).toContain('The deadline was reached');
   await expectOneCleanInterrupt(bed, backend, stdout + stderr);
 });

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { expect } from 'vitest';
 import { failure } from '../azure-simulator/index.js';
 import { APPLY, applyWith, AUTO, exited, requireCleanPlan, test } from '../support/e2e.js';
-import { BUSY, refuseWrites } from '../support/faults.js';
+import { BUSY, injectFault, refuseWrites } from '../support/faults.js';
 import { startInTerminal } from '../support/pty.js';
 import {
   APPLICATION,
@@ -31,7 +31,7 @@ const outputs = (bed) => JSON.parse(bed.read('terraform.tfstate')).outputs;
 function halfMake(bed) {
   const id = connectorId(bed, 'c');
   let reads = 0;
-  bed.azure.intercept({ method: 'GET', by: 'provider', path: /\/accessConnectors\/c$/ }, () => {
+  injectFault(bed, { method: 'GET', by: 'provider', path: /\/accessConnectors\/c$/ }, () => {
     if (!bed.azure.resource(id) || ++reads !== 1) return undefined;
     bed.azure.resource(id).tags = {};
     return failure(...BUSY);
@@ -57,9 +57,7 @@ test('never untaints the old object when a create_before_destroy replacement mad
   await bed.arrange(['taint', `${CONNECTOR}.c`]);
   await bed.arrange(['plan', '-out=p']);
   hurry(bed, 'operation-in-progress');
-  bed.azure.intercept({ method: 'GET', by: 'provider', path: /\/accessConnectors\/c$/, times: 1 }, () =>
-    failure(...BUSY),
-  );
+  injectFault(bed, { method: 'GET', by: 'provider', path: /\/accessConnectors\/c$/, times: 1 }, () => failure(...BUSY));
   const result = await bed.tf([...SAVED, '--heal=auto']);
   const isReplaced = bed.azure.writes().some((write) => write.startsWith('PUT'));
   const isTainted = bed.read('terraform.tfstate').includes('"tainted"');
@@ -292,15 +290,17 @@ test.for(['', 'n', '\x03', '\x04'])('at a terminal, %j does not go on with a des
 test('at a terminal, a second yes typed ahead does not approve a plan that nobody saw', async ({ bed }) => {
   bed.write({ 'main.tf': data('db', 'count = tonumber(file("n"))'), n: '1' });
   await bed.arrange(APPLY);
-  const slow = data('slow', provisioner('printf 0 > n; sleep 1'));
+  const slow = data('slow', provisioner('printf 0 > n; until test -f go; do sleep 0.1; done'));
   flaky(bed, data('db', 'count = tonumber(file("n"))') + slow, { after: 'terraform_data.slow' });
   const terminal = startInTerminal(bed, ['apply']);
   await terminal.answer('Enter a value', 'yes');
   await terminal.answer('terraform_data.slow: Creating', 'yes');
-  await terminal.see('Apply this plan?');
-  await new Promise((done) => setTimeout(done, 2000));
-  terminal.type('n\r');
-  const result = await terminal.finished;
+  // The echo shows that the terminal holds the second yes.
+  await terminal.see('yes');
+  bed.write({ go: '' });
+  await terminal.answer('Apply this plan?', 'n');
+  const result = exited(await terminal.finished, 1);
+  expect(result.stdout).toContain('You declined the plan');
   expect(Object.keys(bed.state()), told(result)).toContain('terraform_data.db[0]');
 });
 
@@ -364,7 +364,7 @@ test('is not green when a vault was deleted and its purge failed', async ({ bed 
   });
   await bed.arrange(['import', 'azurerm_key_vault.app', id]);
   hurry(bed, 'operation-in-progress');
-  azure.intercept({ method: 'POST', path: /\/purge$/, times: 1 }, () => failure(...BUSY));
+  injectFault(bed, { method: 'POST', path: /\/purge$/, times: 1 }, () => failure(...BUSY));
   const result = await bed.tf(['destroy', '-auto-approve', '-no-color']);
   expect(
     azure.writes().filter((write) => write.endsWith('/purge')),

@@ -1,9 +1,13 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { test as base } from 'vitest';
-import { Bed, TF } from './bed.js';
+import { Bed, ROOT, TF } from './bed.js';
+import { listUnfiredFaults } from './faults.js';
 
 /**
  * A test with a bed of its own. `startBed` is for a test that needs another binary, or a second bed.
  * The provider spends much of its time in fixed pauses, so tests overlap.
+ * The test fails if a fault that it injected never fired.
  */
 export const test = base.extend({
   // eslint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern
@@ -11,6 +15,8 @@ export const test = base.extend({
     const beds = [];
     await use(async (options) => beds[beds.push(await Bed.start(options)) - 1]);
     for (const bed of beds) bed.stop();
+    const unfired = beds.flatMap(listUnfiredFaults);
+    if (unfired.length) throw new Error(`These faults never fired: ${unfired.join(', ')}`);
   },
   bed: async ({ startBed }, use) => use(await startBed()),
 }).concurrent;
@@ -35,12 +41,16 @@ export async function until(isTrue, what = String(isTrue)) {
   }
 }
 
-/** Runs tf, and `meddle` while it waits between two attempts. */
+/** Starts tf with a script of test/support loaded into it. */
+export const spawnWith = (bed, script, args) =>
+  bed.spawn(process.execPath, ['--require', join(ROOT, 'test/support', script), TF, ...args]);
+
+/** Runs tf, and `meddle` while it waits between two attempts. The wait lasts until `meddle` is done. */
 export async function applyWith(bed, args, meddle) {
-  const { child, output, finished } = bed.spawn(TF, args);
+  rmSync(bed.path('../resume'), { force: true });
+  const { output, finished } = spawnWith(bed, 'pause-at-wait.cjs', args);
   await until(() => output.stderr.includes('Waiting'));
-  child.kill('SIGSTOP');
   await meddle();
-  child.kill('SIGCONT');
+  bed.write({ '../resume': '' });
   return finished;
 }

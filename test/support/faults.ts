@@ -8,20 +8,48 @@ export const BUSY = [
   'Another operation on this or dependent resource is in progress.',
 ];
 
+const unfired = new WeakMap();
+
+/** Like `azure.intercept`, but the test fails unless `reply` has replaced at least one of Azure's answers. */
+export function injectFault({ azure }, match, reply) {
+  const faults = unfired.get(azure) ?? new Set();
+  const fault = { name: [match.by, match.method, match.path].filter(Boolean).join(' ') };
+  unfired.set(azure, faults.add(fault));
+  return azure.intercept(match, (request, proceed) => {
+    const replaced = reply(request, proceed);
+    if (replaced) faults.delete(fault);
+    return replaced;
+  });
+}
+
+export const listUnfiredFaults = ({ azure }) => [...(unfired.get(azure) ?? [])].map(({ name }) => name);
+
+/** Lets Azure answer `count` matching requests as things are, and then calls `change`. The test fails if fewer come. */
+export function changeAfter(bed, count, match, change) {
+  let answered = 0;
+  injectFault(bed, { ...match, times: count }, (_, proceed) => {
+    if (++answered < count) return undefined;
+    // A copy, since the reply may hold the very object that changes.
+    const reply = structuredClone(proceed());
+    change();
+    return reply;
+  });
+}
+
 /** Refuses the provider's next writes to matching paths. */
 export const refuseWrites = (bed, path, [status, code, message], times = 1) =>
-  bed.azure.intercept({ method: 'PUT', by: 'provider', path, times }, () => failure(status, code, message));
+  injectFault(bed, { method: 'PUT', by: 'provider', path, times }, () => failure(status, code, message));
 
 /** Accepts the next write and then fails its operation. The provider retries a 429 or a 500 by itself, but not this. */
 export function failDeployment({ azure }, path, code, message) {
-  azure.intercept({ method: 'PUT', by: 'provider', path, times: 1 }, (request) =>
+  injectFault({ azure }, { method: 'PUT', by: 'provider', path, times: 1 }, (request) =>
     ok({}, 201, startOperation(azure, request.path, { code, message })),
   );
 }
 
 /** Carries out the next write, fails its operation, and leaves the resource `Failed` until another write succeeds. */
 export function failAndLeave({ azure }, path, code, message) {
-  azure.intercept({ method: 'PUT', by: 'provider', path, times: 1 }, (request, proceed) => {
+  injectFault({ azure }, { method: 'PUT', by: 'provider', path, times: 1 }, (request, proceed) => {
     const reply = proceed();
     if (reply.status >= 300) return reply;
     const resource = azure.resource(request.path);
@@ -34,15 +62,19 @@ export function failAndLeave({ azure }, path, code, message) {
 /** Makes the resource, reports success, and answers "not found" to the read that follows. */
 export function vanishOnce({ azure }, id) {
   const path = new RegExp(`${id}$`, 'i');
-  azure.intercept({ method: 'PUT', path, times: 1 }, () => {
-    azure.intercept({ method: 'GET', path, times: 1 }, () => failure(404, 'ResourceNotFound', 'Not found.'));
+  let isMade = false;
+  azure.intercept({ method: 'PUT', path, times: 1 }, () => void (isMade = true));
+  const lift = injectFault({ azure }, { method: 'GET', path }, () => {
+    if (!isMade) return undefined;
+    lift();
+    return failure(404, 'ResourceNotFound', 'Not found.');
   });
 }
 
 /** Makes the resource, and refuses the provider's first read of it, which leaves it tainted. */
 export function refuseReadBack({ azure }, id) {
   let reads = 0;
-  azure.intercept({ method: 'GET', by: 'provider', path: new RegExp(`${id}$`, 'i') }, () =>
+  injectFault({ azure }, { method: 'GET', by: 'provider', path: new RegExp(`${id}$`, 'i') }, () =>
     azure.resource(id) && ++reads === 1 ? failure(...BUSY) : undefined,
   );
 }

@@ -125,8 +125,9 @@ export const SCENARIOS = {
       };
       const holder = azure.addResource(`${network}/networkInterfaces/nic`, { properties });
       azure.intercept({ method: 'DELETE', path: /held$/, times: 1 }, (request, proceed) => {
-        setTimeout(() => azure.resources.delete(holder.id.toLowerCase()), 500);
-        return proceed();
+        const refusal = proceed();
+        azure.resources.delete(holder.id.toLowerCase());
+        return refusal;
       });
     },
   }),

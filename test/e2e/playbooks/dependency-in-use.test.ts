@@ -1,15 +1,13 @@
 import { expect } from 'vitest';
 import { exited, test } from '../../support/e2e.js';
-import { holdSecurityGroup } from '../../support/faults.js';
+import { changeAfter, holdSecurityGroup } from '../../support/faults.js';
 
 const DESTROY = ['destroy', '-auto-approve', '--heal=auto'];
 
 test('waits for a holder that is being deleted', async ({ bed }) => {
   const holder = await holdSecurityGroup(bed, 'Deleting');
-  bed.azure.intercept(
-    { by: 'tf', path: /nic$/, times: 1 },
-    () => void setTimeout(() => bed.azure.resources.delete(holder.id.toLowerCase()), 1000),
-  );
+  // The first read is the playbook's check, and the second is the first poll of its wait.
+  changeAfter(bed, 2, { by: 'tf', path: /nic$/ }, () => bed.azure.resources.delete(holder.id.toLowerCase()));
   exited(await bed.tf(DESTROY), 0);
   expect([bed.state(), bed.azure.writes('tf')]).toEqual([{}, []]);
 });

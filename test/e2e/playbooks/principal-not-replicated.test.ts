@@ -9,8 +9,9 @@ test('waits for a principal that ARM sees late', async ({ bed }) => {
   const principal = bed.azure.addPrincipal({ armSeesAt: Infinity, graphSeesAt: Infinity });
   // Long enough for the pause that the provider makes after it has created an assignment.
   bed.configure(assignment(bed, 'reader', `"${principal.id}"`, 'timeouts {\n create = "26s"\n }'));
-  bed.azure.intercept({ by: 'tf', path: /deletedItems/ }, () => {
-    principal.armSeesAt = principal.graphSeesAt = Date.now() + 2000;
+  // The first look-up is the playbook's check, and the second is the first poll of its wait.
+  changeAfter(bed, 2, { by: 'tf', path: /^\/v1\.0\/directoryObjects\// }, () => {
+    principal.armSeesAt = principal.graphSeesAt = 0;
   });
   exited(await bed.tf(APPLY), 0);
   expect(bed.azure.assignments).toMatchObject([{ principalId: principal.id }]);

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { APPLY, exited, requireCleanPlan, test } from '../../support/e2e.js';
-import { refuseWrites } from '../../support/faults.js';
+import { changeAfter, refuseWrites } from '../../support/faults.js';
 import { connector, connectorId, hurry } from '../../support/stacks.js';
 
 const missing = (name) => [
@@ -14,10 +14,7 @@ test('polls for a resource that this run made', async ({ bed }) => {
   hurry(bed, 'resource-not-yet-visible');
   const id = connectorId(bed, 'first').toLowerCase();
   bed.azure.intercept({ method: 'PUT', path: /second$/, times: 1 }, () => void bed.azure.hidden.add(id));
-  bed.azure.intercept(
-    { by: 'tf', path: /first$/, times: 1 },
-    () => void setTimeout(() => bed.azure.hidden.delete(id), 2000),
-  );
+  changeAfter(bed, 2, { by: 'tf', path: /first$/ }, () => bed.azure.hidden.delete(id));
   refuseWrites(bed, /second$/, missing('first'));
   expect(exited(await bed.tf(APPLY), 0).stderr).toContain('This run made it');
   expect(bed.azure.writes()).toHaveLength(3);

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { failure } from '../../azure-simulator/index.js';
 import { APPLY, exited, requireCleanPlan, test } from '../../support/e2e.js';
+import { injectFault } from '../../support/faults.js';
 import { adopt, assignment, eligibility } from '../../support/stacks.js';
 
 const ALLOW = [...APPLY, '--heal-allow=role-assignment-exists'];
@@ -72,10 +73,9 @@ test('refuses one that state has as an active PIM assignment', async ({ bed }) =
 });
 
 test("imports a user's assignment in a tenant with no PIM licence", async ({ bed }) => {
-  const { principalId } = bed.azure.addAssignment({ principalId: bed.azure.addPrincipal({ type: 'user' }).id });
-  bed.azure.intercept({ path: /Schedule(?:Instance)?s$/ }, () =>
-    failure(400, 'AadPremiumLicenseRequired', 'No licence.'),
-  );
+  const { id, principalId } = bed.azure.addAssignment({ principalId: bed.azure.addPrincipal({ type: 'user' }).id });
+  injectFault(bed, { path: /Schedule(?:Instance)?s$/ }, () => failure(400, 'AadPremiumLicenseRequired', 'No licence.'));
   bed.configure(assignment(bed, 'reader', `"${principalId}"`));
   exited(await bed.tf(ALLOW), 0);
+  expect(bed.state()['azurerm_role_assignment.reader'].id.toLowerCase()).toBe(id.toLowerCase());
 });

@@ -3,13 +3,15 @@ import { createServer } from 'node:http';
 import { expect } from 'vitest';
 import { APPLY, exited, requireCleanPlan, test } from '../../support/e2e.js';
 import { failDeployment } from '../../support/faults.js';
-import { connector, hurry } from '../../support/stacks.js';
+import { connector, connectorId, hurry } from '../../support/stacks.js';
 
 test('applies again after a server error', async ({ bed }) => {
   bed.configure(connector('app'));
   hurry(bed, 'transient-network');
   failDeployment(bed, /app$/, 'InternalServerError', 'An internal error occurred.');
   exited(await bed.tf(APPLY), 0);
+  expect(bed.journal()).toMatchObject([{ outcome: 'healed', findings: [{ playbook: 'transient-network' }] }]);
+  expect(bed.azure.writes()).toEqual(Array(2).fill(`PUT ${connectorId(bed, 'app')}`));
   await requireCleanPlan(bed);
 });
 

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { failure } from '../../azure-simulator/index.js';
 import { webApp } from '../../azure-simulator/stacks.js';
 import { APPLY, AUTO, exited, requireCleanPlan, test } from '../../support/e2e.js';
-import { BUSY, refuseWrites } from '../../support/faults.js';
+import { BUSY, injectFault, refuseWrites } from '../../support/faults.js';
 import { APPLICATION, applicationId, connector, connectorId, hurry } from '../../support/stacks.js';
 
 const APP = 'azurerm_linux_web_app.app';
@@ -82,7 +82,7 @@ test('needs no repair for an update that Azure shows in full, though its answer 
   await bed.arrange(APPLY);
   bed.configure(connector('c', 'tags = { v = "2" }'));
   hurry(bed, 'transient-network');
-  bed.azure.intercept({ method: 'PUT', by: 'provider', path: /\/c$/ }, (_, proceed) => {
+  injectFault(bed, { method: 'PUT', by: 'provider', path: /\/c$/ }, (_, proceed) => {
     proceed();
     return failure(504, 'GatewayTimeout', 'The gateway did not receive a response.', { 'retry-after': '0' });
   });
