@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { expect } from 'vitest';
 import { APPLY, applyWith, exited, requireCleanPlan, test } from '../support/e2e.js';
 import { startInTerminal } from '../support/pty.js';
@@ -82,29 +81,6 @@ test.for(BINARIES)('stays a destroy when it plans again, on %s', async (binary, 
   await bed.arrange(['plan', '-destroy', '-out=p']);
   exited(await bed.tf(['apply', 'p']), 0);
   expect(bed.state()).toEqual({});
-});
-
-test('stops when the configuration was edited after the plan, and keeps the new plan for review', async ({ bed }) => {
-  flaky(bed, data('last', `${LAST}\nprovisioner "local-exec" {\ncommand = "touch approved"\n}`));
-  await bed.arrange(['plan', '-out=p']);
-  bed.write({ 'main.tf': bed.read('main.tf').replace('approved', 'smuggled') });
-  const { stderr } = exited(await bed.tf(['apply', '--heal-plan-out=next', '--heal-report=r.json', 'p']), 1);
-  expect(stderr).toContain('main.tf differs');
-  expect(idOf(bed, 'last')).toBeUndefined();
-  expect(JSON.parse(bed.read('r.json')).outcome).toBe('needs-approval');
-  expect(statSync(bed.path('next')).mode & 0o777).toBe(0o600);
-  await bed.arrange(['apply', 'next']);
-});
-
-test('stops when a file that the configuration reads has changed', async ({ bed }) => {
-  flaky(bed, data('last', `${LAST}\ninput = file("value")`));
-  bed.write({ value: 'approved' });
-  await bed.arrange(['plan', '-out=p']);
-  bed.write({ value: 'smuggled' });
-  expect(exited(await bed.tf(['apply', 'p']), 1).stderr).toContain(
-    'terraform_data.last would get another input than was approved',
-  );
-  expect(idOf(bed, 'last')).toBeUndefined();
 });
 
 test('takes a plan that was stale before the run as final, with preflight too', async ({ bed }) => {

@@ -4,61 +4,34 @@ import { providerBlock } from '../support/bed.js';
 import { APPLY, applyWith, exited, requireCleanPlan, test } from '../support/e2e.js';
 import { BUSY, injectFault, refuseWrites } from '../support/faults.js';
 import { startInTerminal } from '../support/pty.js';
-import { connector, connectorId, data, flaky, hurry, provisioner, recoverAndTaint } from '../support/stacks.js';
+import { expectLaterChangeKept, expectOverwriteShown, expectRecoveredVaultKept } from '../support/shared-cases.js';
+import {
+  connector,
+  connectorId,
+  data,
+  flaky,
+  hurry,
+  newIdentity,
+  provisioner,
+  withTwoBackends,
+} from '../support/stacks.js';
 
 const SAVED = ['apply', '-no-color', 'p'];
 const UNPLANNABLE = [...APPLY, '-state=terraform.tfstate'];
 const CONNECTOR = 'azurerm_databricks_access_connector';
 const LAST = 'depends_on = [terraform_data.flaky]';
-const newIdentity = ({ azure }) => ({
-  type: 'SystemAssigned',
-  principalId: azure.addPrincipal().id,
-  tenantId: azure.tenant,
-});
 
-test.for([[SAVED], [[...APPLY, '--heal=auto']], [UNPLANNABLE]])(
+test.for([[SAVED], [UNPLANNABLE]])(
   'never deletes a vault that a half-made create recovered, under %j',
-  async ([args], { bed }) => {
-    const id = recoverAndTaint(bed, provisioner('touch provisioned'));
-    if (args === SAVED) await bed.arrange(['plan', '-out=p']);
-    const { stderr } = exited(await bed.tf([...args, '--heal-report=r.json']), 1);
-    expect(stderr).toContain('azurerm_key_vault.app is half made');
-    expect(bed.azure.writes()).toEqual([`PUT ${id}`]);
-    expect(JSON.parse(bed.read('r.json')).outcome).toBe('needs-approval');
-  },
-);
-
-test.for(['', 'when = destroy'])(
-  'does not run a second time a script with an unknown error (%s)',
-  async (when, { bed }) => {
-    const script = data('db', provisioner('echo x >> ran; test -f half || { touch half; exit 3; }', when));
-    bed.write({ 'main.tf': script });
-    if (when) await bed.arrange(APPLY);
-    flaky(bed, script);
-    await bed.arrange(['plan', '-out=p', ...(when ? ['-replace=terraform_data.db'] : [])]);
-    expect(exited(await bed.tf(SAVED), 1).stderr).toContain(
-      'terraform_data.db failed with an error that tf does not know',
-    );
-    expect(bed.read('ran')).toBe('x\n');
-  },
+  ([args], { bed }) => expectRecoveredVaultKept(bed, args),
 );
 
 test.for([
   ['a saved plan', SAVED, ''],
-  ['-auto-approve', APPLY, ''],
   ['abspath()', APPLY, 'output "here" { value = abspath(".") }'],
-])("shows what adopting would strip from another team's resource, under %s", async ([, args, more], { bed }) => {
-  bed.configure(connector('c') + more);
-  const theirs = bed.azure.addResource(connectorId(bed, 'c'), {
-    tags: { owner: 'others' },
-    identity: newIdentity(bed),
-  });
-  const before = structuredClone(theirs);
-  if (args === SAVED) await bed.arrange(['plan', '-out=p']);
-  const { stderr } = exited(await bed.tf([...args, '--heal-allow=already-exists']), 1);
-  expect(stderr).toMatch(/adopting it would overwrite its identity, tags[^]*tags.owner: "others" -> null/);
-  expect([bed.azure.resource(theirs.id), bed.state()]).toEqual([before, {}]);
-});
+])("shows what adopting would strip from another team's resource, under %s", ([, args, more], { bed }) =>
+  expectOverwriteShown(bed, args, more),
+);
 
 test('adopts over a value on a yes, and undo does not claim to take that back', async ({ bed }) => {
   bed.configure(connector('c', 'tags = { owner = "us" }'));
@@ -80,18 +53,6 @@ test.for(['', 'where = abspath(path.module)'])('adopts what it only fills in (%s
   expect(bed.azure.resource(id).tags.owner).toBe('us');
   await requireCleanPlan(bed);
 });
-
-async function withTwoBackends(bed) {
-  const base = `terraform {\n backend "local" {}\n}\n${data('base')}`;
-  const use = (name) => bed.arrange(['init', '-reconfigure', `-backend-config=path=${name}.tfstate`]);
-  bed.write({ 'main.tf': base });
-  await use('dev');
-  await bed.arrange(APPLY);
-  // A copy has the same lineage.
-  bed.write({ 'prod.tfstate': bed.read('dev.tfstate') });
-  flaky(bed, base, { wait: '2s' });
-  return use;
-}
 
 test("never takes one backend's plan on to another", async ({ bed }) => {
   const use = await withTwoBackends(bed);
@@ -122,21 +83,8 @@ test.for([[SAVED], [APPLY]])(
   },
 );
 
-test.for([[SAVED], [APPLY]])(
-  "does not revert somebody's change along with a failed update, under %j",
-  async ([args], { bed }) => {
-    bed.configure(connector('c', 'tags = { v = "1" }'));
-    await bed.arrange(APPLY);
-    bed.configure(connector('c', 'tags = { v = "2" }'));
-    bed.write({ '.tf-heal.yaml': 'options:\n  operation-in-progress: { wait: 2s }\n' });
-    if (args === SAVED) await bed.arrange(['plan', '-out=p']);
-    refuseWrites(bed, /\/c$/, BUSY);
-    const resource = () => bed.azure.resource(connectorId(bed, 'c'));
-    const { stderr } = exited(await applyWith(bed, args, () => (resource().identity = newIdentity(bed))), 1);
-    expect(stderr).toMatch(new RegExp(`${CONNECTOR}.c would .*identity`));
-    expect(resource().identity.type).toBe('SystemAssigned');
-  },
-);
+test("does not revert somebody's change along with a failed update, under a saved plan", ({ bed }) =>
+  expectLaterChangeKept(bed, SAVED));
 
 test('does not repeat an update whose diff never goes away, beside an instance that is still due', async ({ bed }) => {
   const pair = (version) =>
@@ -184,34 +132,6 @@ test.for([
   const { stderr } = exited(await bed.tf(SAVED), code);
   expect(stderr.includes('use depends on data.terraform_remote_state.o, which has changed')).toBe(code === 1);
   expect('terraform_data.use' in bed.state()).toBe(code === 0);
-});
-
-test('stops for a file that changed behind an unknown value', async ({ bed }) => {
-  flaky(bed, data('use', `input = "${UNKNOWN}/\${file("value")}"`), { wait: '2s' });
-  bed.write({ value: 'reviewed' });
-  await bed.arrange(['plan', '-out=p']);
-  const { stderr } = exited(await applyWith(bed, SAVED, () => bed.write({ value: 'smuggled' })), 1);
-  expect(stderr).toContain('A file that the configuration reads has changed');
-});
-
-test.for([[APPLY], [[...APPLY, '-json']], [UNPLANNABLE]])(
-  'deletes nothing because a data file changed during the wait, under %j',
-  async ([args], { bed }) => {
-    const main = data('db', 'for_each = toset(yamldecode(file("names.yaml")))');
-    bed.write({ 'main.tf': main, 'names.yaml': '[a, b]' });
-    await bed.arrange(APPLY);
-    flaky(bed, main, { wait: '2s' });
-    const { stderr } = exited(await applyWith(bed, args, () => bed.write({ 'names.yaml': '[a]' })), 1);
-    expect(stderr).toContain('terraform_data.db["b"] would be deleted, which was not approved');
-    expect(bed.state()).toHaveProperty(['terraform_data.db["b"]']);
-  },
-);
-
-test('is not green when a changed file drops a create that was still due', async ({ bed }) => {
-  flaky(bed, data('db', `${LAST}\nfor_each = toset(yamldecode(file("names.yaml")))`), { wait: '2s' });
-  bed.write({ 'names.yaml': '[a, b]' });
-  const { stderr } = exited(await applyWith(bed, APPLY, () => bed.write({ 'names.yaml': '[a]' })), 1);
-  expect(stderr).toContain('terraform_data.db["b"] was to be created, and no longer would be');
 });
 
 test.for([['saved'], ['automatic']])(

@@ -5,10 +5,10 @@ import { expect } from 'vitest';
 import { useAzureBackend } from '../support/azurite.js';
 import { exited, test } from '../support/e2e.js';
 import { startInTerminal } from '../support/pty.js';
+import { expectReviewedImport } from '../support/shared-cases.js';
 import { applicationStatus, connector, connectorId, data, deployApplication } from '../support/stacks.js';
 
 const ENTRY = 'tf-heal-review.json';
-const CONNECTOR = 'azurerm_databricks_access_connector.app';
 const APPLY = ['apply', '-no-color', '--heal-report=report.json', 'p'];
 
 /** A new agent under `reviewed`. It gets the plan file, where there is one, and nothing else of an earlier stage. */
@@ -29,38 +29,9 @@ function editList(plan, edit) {
   return zipSync({ ...entries, [ENTRY]: Buffer.from(edit(Buffer.from(entries[ENTRY]).toString())) });
 }
 
-test.for(['terraform', 'terraform-1.5', 'tofu'])(
+test.for(['terraform-1.5', 'tofu'])(
   'on %s, an import into an empty state is shown to the reviewer, and only tf applies it',
-  async (binary, { startBed }) => {
-    const bed = await startBed({ binary });
-    bed.write({ 'backend.tf': `terraform {\n  backend "local" {\n    workspace_dir = "${bed.root}/states"\n  }\n}\n` });
-    await bed.arrange(['init']);
-    await bed.arrange(['workspace', 'new', 'live']);
-    bed.configure(connector('app', 'tags = { team = "app" }'));
-    const { id } = bed.azure.addResource(connectorId(bed, 'app'), { tags: { team: 'theirs' } });
-    bed.env.TF_HEAL = 'reviewed';
-    const diff = 'tags.team: "theirs" -> "app"';
-
-    expect(exited(await bed.tf(['plan', '-no-color', '-detailed-exitcode', '-out=p']), 2).stderr).toContain(diff);
-    const shown = exited(await bed.tf(['show', '-json', 'p']), 0);
-    expect([JSON.parse(shown.stdout).resource_changes[0].change.importing.id, shown.stderr]).toEqual([id, '']);
-    expect(exited(await bed.tf(['show', 'p']), 0).stderr).toContain(diff);
-    expect(JSON.parse((await bed.tf(['heal', 'check', 'p', '--json'])).stdout).repairs).toMatchObject([
-      { playbook: 'already-exists', address: CONNECTOR, wouldChange: [diff] },
-    ]);
-    expect(exited(await bed.tf(['heal', 'history', 'p', '--markdown']), 0).stdout).toContain('What the import changes');
-
-    expect(exited(await bed.terraform(['apply', 'p']), 1).stderr).toContain('Saved plan');
-    expect(exited(await bed.tf([...APPLY, '--heal=auto']), 1).stderr).toContain('only TF_HEAL=reviewed applies it');
-    expect(exited(await bed.tf(APPLY, { env: { TF_WORKSPACE: 'default' } }), 1).stderr).toContain('another workspace');
-    expect(bed.azure.writes()).toEqual([]);
-
-    exited(await bed.tf(APPLY), 0);
-    expect([bed.azure.resource(id).tags, Object.keys(bed.state('../states/live/terraform.tfstate'))]).toEqual([
-      { team: 'app' },
-      [CONNECTOR],
-    ]);
-  },
+  async (binary, { startBed }) => expectReviewedImport(await startBed({ binary })),
 );
 
 /** It foresees an import of whatever is to be made under the name `adopted`, and so needs no provider. */

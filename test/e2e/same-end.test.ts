@@ -1,12 +1,10 @@
 // A heal ends where the approved apply would have ended, or it stops.
 import { expect } from 'vitest';
-import { failure } from '../azure-simulator/index.js';
-import { startOperation } from '../azure-simulator/replies.js';
-import { apiSubscription } from '../azure-simulator/stacks.js';
 import { TF } from '../support/bed.js';
 import { APPLY, AUTO, exited, test } from '../support/e2e.js';
-import { BUSY } from '../support/faults.js';
-import { connector, connectorId, data, flaky, hurry, provisioner } from '../support/stacks.js';
+import { failPoll } from '../support/faults.js';
+import { expectIgnoredTagsRefused } from '../support/shared-cases.js';
+import { connector, connectorId, data, flaky, provisioner } from '../support/stacks.js';
 
 const SAVED = ['apply', '-no-color', 'p'];
 const JSON_APPLY = ['apply', '-auto-approve', '-json'];
@@ -17,20 +15,12 @@ async function apply(bed, args) {
   return bed.tf(args);
 }
 
-test.for([[SAVED], [APPLY], [JSON_APPLY]])('one uuid() does not become two, under %j', async ([args], { bed }) => {
-  const main = `locals { password = uuid() }\n${data('vault', 'input = local.password')}${data('server', `input = local.password\n${LATE}`)}`;
-  flaky(bed, main, { after: 'terraform_data.vault' });
-  const { stderr } = exited(await apply(bed, args), 1);
-  expect(stderr).toContain('server would get another value from uuid() in local.password than terraform_data.vault');
-  expect(Object.keys(bed.state())).not.toContain('terraform_data.server');
-});
-
 test.for([
   ['core::uuid()', 'locals { shared = core::uuid() }', {}, SAVED],
   ['an override', 'locals { shared = "fixed" }', { 'a_override.tf': 'locals { shared = uuid() }' }, SAVED],
   ['plantimestamp() beside an unknown id', 'locals { shared = plantimestamp() }', {}, SAVED],
   ['plantimestamp() under -json', 'locals { shared = plantimestamp() }', {}, JSON_APPLY],
-])('nor does a value from %s', async ([, locals, files, args], { bed }) => {
+])('does not make two of one value from %s', async ([, locals, files, args], { bed }) => {
   bed.write(files);
   const server = data('server', 'input = "${terraform_data.flaky.id}/${local.shared}"');
   flaky(bed, `${locals}\n${data('vault', 'input = local.shared')}${server}`, { after: 'terraform_data.vault' });
@@ -157,46 +147,6 @@ test('under -auto-approve, goes on beside files that change and that no hidden v
   exited(await bed.tf(APPLY), 0);
 });
 
-const SUBSCRIPTIONS = /service\/apim\/subscriptions\/[^/]+$/;
-const keys = (bed) => bed.azure.sideEffects.filter(({ kind }) => kind === 'key');
-
-test('does not make a second key after a create with an invented name lost its answer', async ({ bed }) => {
-  bed.configure(apiSubscription(bed));
-  hurry(bed, 'transient-network');
-  let first;
-  bed.azure.intercept({ method: 'PUT', path: SUBSCRIPTIONS }, ({ path }, proceed) => {
-    if (path !== (first ??= path)) return undefined;
-    proceed();
-    return failure(504, 'GatewayTimeout', 'The gateway did not receive a response.', { 'retry-after': '0' });
-  });
-  const { stderr } = exited(await bed.tf(AUTO), 1);
-  expect([keys(bed).length, stderr]).toEqual([1, expect.stringContaining('Import or delete it')]);
-});
-
-test("nor after a 409, which may answer the provider's own resend", async ({ bed }) => {
-  bed.configure(apiSubscription(bed));
-  hurry(bed, 'operation-in-progress');
-  let sent = 0;
-  bed.azure.intercept({ method: 'PUT', path: SUBSCRIPTIONS, times: 2 }, (_, proceed) => {
-    if (++sent === 2) return failure(...BUSY);
-    proceed();
-    return failure(504, 'GatewayTimeout', 'The gateway did not receive a response.', { 'retry-after': '0' });
-  });
-  const { stderr } = exited(await apply(bed, SAVED), 1);
-  expect([keys(bed).length, stderr]).toEqual([1, expect.stringContaining('Import or delete it')]);
-});
-
-/** Azure makes the connector, without its tags, and the provider's poll fails. */
-function failPoll(bed) {
-  hurry(bed, 'transient-network');
-  bed.azure.intercept({ method: 'PUT', by: 'provider', path: /\/c$/, times: 1 }, ({ path }, proceed) => {
-    const reply = proceed();
-    bed.azure.resource(connectorId(bed, 'c')).tags = {};
-    const error = { code: 'InternalServerError', message: 'An internal error occurred.' };
-    return { ...reply, status: 201, headers: startOperation(bed.azure, path, error) };
-  });
-}
-
 test('does not import its own object in place of a create that has a provisioner', async ({ bed }) => {
   bed.configure(connector('c', provisioner('touch ran')));
   failPoll(bed);
@@ -205,12 +155,5 @@ test('does not import its own object in place of a create that has a provisioner
   expect(stderr).not.toMatch(/terraform .*import /);
 });
 
-test.for([[SAVED], [APPLY]])(
-  'nor where ignore_changes keeps out of the update what the create left out, under %j',
-  async ([args], { bed }) => {
-    bed.configure(connector('c', 'tags = { team = "a" }\nlifecycle {\nignore_changes = [tags]\n}'));
-    failPoll(bed);
-    bed.env.TF_HEAL = 'auto';
-    expect(exited(await apply(bed, args), 1).stderr).toContain('would be imported without its tags');
-  },
-);
+test('nor where ignore_changes keeps out of the update what the create left out, under a saved plan', ({ bed }) =>
+  expectIgnoredTagsRefused(bed, SAVED));

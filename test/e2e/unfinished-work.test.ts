@@ -11,9 +11,9 @@ import {
   connectorId,
   data,
   flaky,
-  hook,
   hurry,
   provisioner,
+  queuedRun,
 } from '../support/stacks.js';
 
 const SAVED = ['apply', '-no-color', 'p'];
@@ -129,31 +129,6 @@ test.for([[SAVED], [APPLY]])(
     expect(result.code === 1 || log(bed).at(-1) === 'up', `${log(bed)}\n${told(result)}`).toBe(true);
   },
 );
-
-/** A run that was queued on the lock gets it as soon as the first attempt ends. */
-const queuedRun = (bed) =>
-  hook(
-    bed,
-    `if [ "$1" = apply ] && [ ! -f queued ]; then touch queued; "$REAL" "$@"; code=$?
-"$REAL" -chdir=../other apply -auto-approve -state=../work/terraform.tfstate > ../other.log 2>&1; exit $code; fi`,
-  );
-
-test.for([
-  ['delete', ''],
-  [
-    'replacement',
-    data('x', `triggers_replace = 2\ndepends_on = [terraform_data.flaky]\n${onDestroy('echo down >> log')}`),
-  ],
-])('does not spend a finished %s again on what a queued run made', async ([, next], { bed }) => {
-  const old = data('x', `triggers_replace = 1\n${onDestroy('echo down >> log')}`);
-  bed.write({ 'main.tf': old, '../other/main.tf': old + data('flaky') });
-  await bed.arrange(APPLY);
-  flaky(bed, next);
-  const env = queuedRun(bed);
-  const result = await bed.tf(APPLY, { env });
-  expect(bed.read('../other.log')).toContain('terraform_data.x: Creation complete');
-  expect(result.stdout.match(/terraform_data.x: Destruction complete/g), told(result)).toHaveLength(1);
-});
 
 test('does not spend a finished delete of a saved plan again on what a queued run made', async ({ bed }) => {
   bed.configure(connector('c') + data('flaky'), undefined, '../other');

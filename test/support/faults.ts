@@ -1,6 +1,6 @@
 // Ways to make the simulated Azure fail as the real one does.
 import { failure, ok, startOperation } from '../azure-simulator/replies.js';
-import { connectorId, data, provisioner } from './stacks.js';
+import { connectorId, data, hurry, provisioner } from './stacks.js';
 
 export const BUSY = [
   409,
@@ -102,5 +102,16 @@ export async function holdSecurityGroup(bed, provisioningState) {
   await bed.arrange(['import', 'azurerm_network_security_group.web', id]);
   return bed.azure.addResource(`${network}/networkInterfaces/nic`, {
     properties: { provisioningState, networkSecurityGroup: { id } },
+  });
+}
+
+/** Azure makes the connector, without its tags, and the provider's poll fails. */
+export function failPoll(bed) {
+  hurry(bed, 'transient-network');
+  injectFault(bed, { method: 'PUT', by: 'provider', path: /\/c$/, times: 1 }, ({ path }, proceed) => {
+    const reply = proceed();
+    bed.azure.resource(connectorId(bed, 'c')).tags = {};
+    const error = { code: 'InternalServerError', message: 'An internal error occurred.' };
+    return { ...reply, status: 201, headers: startOperation(bed.azure, path, error) };
   });
 }

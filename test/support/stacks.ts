@@ -116,6 +116,9 @@ export async function expireEligibilities(bed, { count = 3, expired = 2, more = 
   return gone;
 }
 
+/** The address of one of those eligibilities. */
+export const teamMember = (key) => `azurerm_pim_eligible_role_assignment.team["${key}"]`;
+
 export function useOldPimProvider(bed) {
   const { azure } = bed;
   const ids = () =>
@@ -197,3 +200,52 @@ export function recoverAndTaint(bed, body = '', more = '') {
   bed.write({ '.tf-heal.yaml': 'options:\n  rbac-propagation: { wait: 1s }\n' });
   return id;
 }
+
+/** The principal of each grant that was sent to Azure. */
+export const granted = (bed) =>
+  bed.azure.requests
+    .filter(({ method, body }) => method === 'PUT' && body)
+    .map(({ body }) => body.properties.principalId);
+
+/** The principal of the connector `app`, once that has a system identity. */
+export const PRINCIPAL = 'azurerm_databricks_access_connector.app.identity[0].principal_id';
+
+export async function withoutIdentity(bed) {
+  bed.configure(connector('app'));
+  await bed.arrange(['apply', '-auto-approve']);
+  bed.azure.requests.length = 0;
+}
+
+export async function adoptChurningAssignment(bed) {
+  const stack = churningAssignment(bed);
+  bed.configure(stack.text);
+  await adopt(bed, stack.ids(''));
+  return stack;
+}
+
+/** Two local backends, `dev` and `prod`, with the same state. Returns a function that selects one. */
+export async function withTwoBackends(bed) {
+  const base = `terraform {\n backend "local" {}\n}\n${data('base')}`;
+  const use = (name) => bed.arrange(['init', '-reconfigure', `-backend-config=path=${name}.tfstate`]);
+  bed.write({ 'main.tf': base });
+  await use('dev');
+  await bed.arrange(['apply', '-auto-approve']);
+  // A copy has the same lineage.
+  bed.write({ 'prod.tfstate': bed.read('dev.tfstate') });
+  flaky(bed, base, { wait: '2s' });
+  return use;
+}
+
+export const newIdentity = ({ azure }) => ({
+  type: 'SystemAssigned',
+  principalId: azure.addPrincipal().id,
+  tenantId: azure.tenant,
+});
+
+/** A run that was queued on the lock gets it as soon as the first attempt ends. */
+export const queuedRun = (bed) =>
+  hook(
+    bed,
+    `if [ "$1" = apply ] && [ ! -f queued ]; then touch queued; "$REAL" "$@"; code=$?
+"$REAL" -chdir=../other apply -auto-approve -state=../work/terraform.tfstate > ../other.log 2>&1; exit $code; fi`,
+  );

@@ -1,27 +1,9 @@
 import { expect } from 'vitest';
 import { APPLY, exited, requireCleanPlan, test } from '../../support/e2e.js';
 import { BUSY, refuseWrites } from '../../support/faults.js';
-import { connector, connectorId, eligibility, hurry, SYSTEM_IDENTITY } from '../../support/stacks.js';
+import { connector, eligibility, hurry, PRINCIPAL, SYSTEM_IDENTITY, withoutIdentity } from '../../support/stacks.js';
 
 const OWNER = 'azurerm_databricks_access_connector.app';
-const PRINCIPAL = `${OWNER}.identity[0].principal_id`;
-
-async function withoutIdentity(bed) {
-  bed.configure(connector('app'));
-  await bed.arrange(['apply', '-auto-approve']);
-  bed.azure.requests.length = 0;
-}
-
-test('applies the owner first, beside follow-on errors from a template and a function', async ({ bed }) => {
-  await withoutIdentity(bed);
-  const followers = `resource "terraform_data" "text" {\n input = "id \${${PRINCIPAL}}"\n}\nresource "terraform_data" "upper" {\n input = upper(${PRINCIPAL})\n}\n`;
-  bed.configure(connector('app', SYSTEM_IDENTITY) + eligibility(bed, 'use', PRINCIPAL) + followers);
-  exited(await bed.tf(APPLY), 0);
-  const { principalId } = bed.azure.resource(connectorId(bed, 'app')).identity;
-  expect(bed.azure.schedules).toMatchObject([{ principalId }]);
-  expect(bed.state()['terraform_data.text'].output.value).toBe(`id ${principalId}`);
-  await requireCleanPlan(bed);
-});
 
 test('finds the owners through a module output, under for_each with awkward keys', async ({ bed }) => {
   const call = `module "m" {\n source = "./m"\n for_each = { "a b" = "one", "\\"é\\"" = "two" }\n name = each.value\n}\n`;

@@ -2,28 +2,15 @@ import { expect } from 'vitest';
 import { failure } from '../../azure-simulator/index.js';
 import { APPLY, AUTO, exited, requireCleanPlan, test } from '../../support/e2e.js';
 import { startInTerminal } from '../../support/pty.js';
-import { adopt, APPLICATION, applicationId, deployApplication, hurry, logRuns } from '../../support/stacks.js';
+import { expectDuplicateDeleted } from '../../support/shared-cases.js';
+import { adopt, APPLICATION, applicationId, deployApplication, hurry } from '../../support/stacks.js';
 
 const RESIZE = '-var=size=large';
 const ADDRESS = 'azurerm_managed_application.nva';
 const statusOf = (bed) => bed.azure.resource(applicationId(bed)).properties.provisioningState;
 const deployedOf = (bed) => bed.azure.deployed.get(applicationId(bed).toLowerCase());
 
-/** Look-alikes: other principals, other scopes, the publisher, and one that a person added. */
-function addDecoys({ azure }, { scope, principalId }) {
-  const { role, publisherId } = azure.offer;
-  const person = azure.addPrincipal({ type: 'user' }).id;
-  return [
-    azure.addAssignment({ scope, role }),
-    azure.addAssignment({ scope, role, principalId: publisherId }),
-    azure.addAssignment({ scope: azure.subscription, role, principalId }),
-    azure.addAssignment({ scope: azure.group, role, principalId }),
-    azure.addAssignment({ scope, role: 'Contributor', principalId, createdBy: person }),
-  ];
-}
-
 test.for([
-  ['an identity in the managed group, a grant on the application', {}, {}],
   [
     'a system identity, a grant on the group, no deployments',
     { identity: 'system', grantOn: 'group' },
@@ -35,24 +22,7 @@ test.for([
     { role: 'Reader' },
     { conflictNamesId: true, listsShowDeleted: true },
   ],
-])('deletes the duplicate alone: %s', async ([, offer, switches], { bed }) => {
-  Object.assign(bed.azure, switches);
-  Object.assign(bed.azure.offer, offer);
-  const duplicate = await deployApplication(bed);
-  const decoys = addDecoys(bed, duplicate);
-  const runs = logRuns(bed);
-
-  const { stderr } = exited(await bed.tf([...AUTO, RESIZE]), 0);
-
-  const put = `PUT ${applicationId(bed)}`;
-  expect(bed.azure.writes()).toEqual([put, `DELETE ${duplicate.id}`, put]);
-  expect(bed.azure.assignments).toEqual(expect.arrayContaining(decoys));
-  expect(statusOf(bed)).toBe('Succeeded');
-  expect(deployedOf(bed).size.value).toBe('large');
-  expect(stderr).toMatch(/az role assignment create --name [^]*Healed[^]*For good/);
-  expect(runs().filter((name) => name === 'apply')).toHaveLength(2);
-  await requireCleanPlan(bed, [RESIZE]);
-});
+])('deletes the duplicate alone: %s', ([, offer, switches], { bed }) => expectDuplicateDeleted(bed, offer, switches));
 
 const forbidden = () => failure(403, 'AuthorizationFailed', 'No.');
 

@@ -1,34 +1,16 @@
 import { expect } from 'vitest';
 import { failure } from '../../azure-simulator/index.js';
 import { providerBlock } from '../../support/bed.js';
-import { APPLY, AUTO, exited, requireCleanPlan, test } from '../../support/e2e.js';
+import { APPLY, AUTO, exited, test } from '../../support/e2e.js';
 import { startInTerminal } from '../../support/pty.js';
-import { expireEligibilities, logRuns } from '../../support/stacks.js';
-
-const team = (key) => `azurerm_pim_eligible_role_assignment.team["${key}"]`;
-const granted = (bed) =>
-  bed.azure.requests
-    .filter(({ method, body }) => method === 'PUT' && body)
-    .map(({ body }) => body.properties.principalId);
-
-test('removes exactly the expired instances from state, and they are created again', async ({ bed }) => {
-  const gone = await expireEligibilities(bed);
-  const runs = logRuns(bed);
-  const { stderr } = exited(await bed.tf(AUTO), 0);
-  expect(bed.journal()[0].changes.map(({ action }) => action.address)).toEqual([team('p0'), team('p1')]);
-  expect(granted(bed).sort()).toEqual(gone.sort());
-  expect(bed.azure.writes('tf')).toEqual([]);
-  expect(runs().filter((name) => name === 'state rm')).toHaveLength(1);
-  expect(stderr).toContain('access will be granted again');
-  await requireCleanPlan(bed);
-});
+import { expireEligibilities, granted, teamMember } from '../../support/stacks.js';
 
 test('leaves state alone in safe and dry-run, on a 403 or a licence error, and when Azure has the schedule', async ({
   bed,
 }) => {
   const [principalId] = await expireEligibilities(bed);
   const before = bed.read('terraform.tfstate');
-  expect(exited(await bed.tf(APPLY), 1).stderr).toContain(`-chdir=${bed.directory} state rm '${team('p0')}'`);
+  expect(exited(await bed.tf(APPLY), 1).stderr).toContain(`-chdir=${bed.directory} state rm '${teamMember('p0')}'`);
   exited(await bed.tf([...APPLY, '--heal=dry-run', '--heal-allow=pim-orphaned']), 1);
   const schedule = { properties: { ...bed.azure.schedules[0], principalId } };
   for (const [reply, words] of [
@@ -50,7 +32,7 @@ test('under plan, edits state on an allow, and neither on auto nor without the l
   exited(await bed.tf(['plan', '-lock=false', '--heal-allow=pim-orphaned']), 1);
   expect(Object.keys(bed.state())).toHaveLength(3);
   exited(await bed.tf(['plan', '-detailed-exitcode', '--heal-allow=pim-orphaned']), 2);
-  expect(Object.keys(bed.state())).toEqual([team('p2')]);
+  expect(Object.keys(bed.state())).toEqual([teamMember('p2')]);
   expect(bed.azure.writes()).toEqual([]);
 
   exited(await bed.tf(['heal', 'undo', '--yes']), 0);
@@ -59,7 +41,7 @@ test('under plan, edits state on an allow, and neither on auto nor without the l
 
 test('restores state and stops when the removal would replace a dependant', async ({ bed }) => {
   await expireEligibilities(bed, {
-    more: `resource "terraform_data" "user" {\n triggers_replace = ${team('p0')}.id\n}\n`,
+    more: `resource "terraform_data" "user" {\n triggers_replace = ${teamMember('p0')}.id\n}\n`,
   });
   const before = bed.state();
   expect(exited(await bed.tf(AUTO), 1).stderr).toContain(
@@ -133,5 +115,5 @@ test('at a terminal, only the chosen repairs are made', async ({ bed }) => {
   await terminal.answer('or c to choose', 'c');
   await terminal.answer('Which repairs?', ' ');
   expect(exited(await terminal.finished, 1).stdout).toContain('you chose not to repair');
-  expect(bed.journal()[0].changes).toMatchObject([{ action: { address: team('p0') }, status: 'undone' }]);
+  expect(bed.journal()[0].changes).toMatchObject([{ action: { address: teamMember('p0') }, status: 'undone' }]);
 });

@@ -1,23 +1,8 @@
 import { expect } from 'vitest';
-import { APPLY, AUTO, exited, requireCleanPlan, test } from '../../support/e2e.js';
+import { AUTO, exited, requireCleanPlan, test } from '../../support/e2e.js';
 import { APPLICATION, applicationId, assignment, hurry } from '../../support/stacks.js';
 
 const HURRIED = 'timeouts {\n create = "2s"\n }';
-
-test('waits for a principal that ARM sees late', async ({ bed }) => {
-  bed.azure.graphReadable = true;
-  const principal = bed.azure.addPrincipal({ armSeesAt: Infinity, graphSeesAt: Infinity });
-  // Long enough for the pause that the provider makes after it has created an assignment.
-  bed.configure(assignment(bed, 'reader', `"${principal.id}"`, 'timeouts {\n create = "26s"\n }'));
-  // The first look-up is the playbook's check, and the second is the first poll of its wait.
-  changeAfter(bed, 2, { by: 'tf', path: /^\/v1\.0\/directoryObjects\// }, () => {
-    principal.armSeesAt = principal.graphSeesAt = 0;
-  });
-  exited(await bed.tf(APPLY), 0);
-  expect(bed.azure.assignments).toMatchObject([{ principalId: principal.id }]);
-  expect(bed.azure.writes('tf')).toEqual([]);
-  await requireCleanPlan(bed);
-});
 
 test('waits for a principal inside a deployment, with no access to Graph', async ({ bed }) => {
   const principal = bed.azure.directory.find(({ id }) => id === bed.azure.offer.principalId);

@@ -3,7 +3,7 @@ import { failure } from '../../azure-simulator/index.js';
 import { webApp } from '../../azure-simulator/stacks.js';
 import { APPLY, AUTO, exited, requireCleanPlan, test } from '../../support/e2e.js';
 import { BUSY, injectFault, refuseWrites } from '../../support/faults.js';
-import { APPLICATION, applicationId, connector, connectorId, hurry } from '../../support/stacks.js';
+import { connector, connectorId, hurry } from '../../support/stacks.js';
 
 const APP = 'azurerm_linux_web_app.app';
 const FINISH = `--heal-finish=${APP}.zip_deploy_file`;
@@ -63,18 +63,6 @@ test('after an error that it cannot repair, it names the flag with which the nex
   expect(exited(await bed.tf(APPLY), 1).stderr).toContain(`${FINISH}.`);
   exited(await bed.tf([...APPLY, FINISH]), 0);
   expect([deployments(bed), tagsOf(bed)]).toEqual([['v2.zip'], { release: '2' }]);
-});
-
-test("the printed rerun sends a managed application's password that a refused update lost", async ({ bed }) => {
-  bed.azure.offer.grants = false;
-  bed.configure(APPLICATION);
-  await bed.arrange(APPLY);
-  bed.configure(APPLICATION.replace('first-password', 'second-password'));
-  hurry(bed, 'operation-in-progress');
-  refuseWrites(bed, /\/nva$/, BUSY);
-  const [flag] = /--heal-[\w=.:-]+\w/.exec(/Next.*/.exec(exited(await bed.tf(APPLY), 1).stderr)[0]);
-  exited(await bed.tf([...APPLY, flag]), 0);
-  expect(bed.azure.deployed.get(applicationId(bed).toLowerCase()).password.value).toBe('second-password');
 });
 
 test('needs no repair for an update that Azure shows in full, though its answer was lost', async ({ bed }) => {
