@@ -52,7 +52,7 @@ test('five failures go green in one run with one approval', { timeout: 600_000 }
 });
 
 test.for(['github', 'azure'])(
-  'on %s, a collision that appears after the review goes through the second gate',
+  'on %s, a collision that appears after the review goes through a follow-up plan',
   { timeout: 600_000 },
   async (runner, { bed }) => {
     bed.configure(connector('app', 'tags = { team = "app" }') + data('other'));

@@ -100,8 +100,8 @@ test('killed while it plans an import, and around the push of an import and a pa
   const { principalId } = bed.azure.addAssignment();
   bed.configure(assignment(bed, 'reader', `"${principalId}"`, 'skip_service_principal_aad_check = true'));
   const args = [...AUTO, '--heal-allow=role-assignment-exists'];
-  expect((await bed.tf(args, killAt(bed, '-chdir=*mirror*', 'before'))).signal).toBe('SIGKILL');
-  await until(() => bed.files('../tmp').every((name) => !name.includes('tf-heal')), 'the mirror is removed');
+  expect((await bed.tf(args, killAt(bed, '-chdir=*scratch*copy*', 'before'))).signal).toBe('SIGKILL');
+  await until(() => bed.files('../tmp').every((name) => !name.includes('tf-heal')), 'the temporary copy is removed');
   expect(bed.files()).toEqual(expect.arrayContaining(['main.tf', '.terraform']));
 
   expect((await bed.tf(args, killAt(bed, '"state push"*', 'after'))).signal).toBe('SIGKILL');

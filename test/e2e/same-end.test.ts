@@ -28,7 +28,7 @@ test.for([
   expect(Object.keys(bed.state())).not.toContain('terraform_data.server');
 });
 
-test('keeps no plan for a second gate that would split a value', async ({ bed }) => {
+test('keeps no follow-up plan that would split a value', async ({ bed }) => {
   const once = 'input = local.password\nlifecycle { ignore_changes = [input] }';
   const server = data('server', `${once}\ndepends_on = [azurerm_databricks_access_connector.c]`);
   bed.configure(`locals { password = uuid() }\n${data('vault', once)}${server}${connector('c')}`);

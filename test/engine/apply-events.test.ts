@@ -13,7 +13,7 @@ const old = { id: 'one', size: 1 };
 const tainted = { ...old, isTainted: true };
 const SILENT = { progress: [], actionsInvoked: 0 };
 
-/** What the gate will take as done at the address: its flags, and the operation that failed. */
+/** What the approval rules will take as done at the address: its flags, and the operation that failed. */
 function summarise(effects) {
   const history = new History();
   history.record(effects);

@@ -16,7 +16,7 @@ test('a delete in Azure comes after the plan and the journal, and just before th
   expect([end, statuses]).toEqual(['healed', ['done']]);
 });
 
-test('nothing is deleted for a plan that the gate refuses', async () => {
+test('nothing is deleted for a plan that the approval refuses', async () => {
   const onEvent = (_, { terraform }) =>
     Object.assign(terraform, { config: { [A]: { size: 1 }, [B]: {} }, dependsOn: { [A]: [B] } });
   const { end, steps } = await runHeal({ ...failing('collides'), onEvent });
@@ -110,7 +110,7 @@ test('replan makes a new plan where a wait would apply the approved file again',
   expect(await run('inconsistent')).toMatchObject({ end: 'healed', steps: [REPLAN, `apply create ${A}`] });
 });
 
-test('replan is tried once, and its plan passes the gate', async () => {
+test('replan is tried once, and its plan passes the approval rules', async () => {
   const twice = await runHeal(failing('inconsistent', 'inconsistent'));
   expect([twice.end, twice.applies.length]).toEqual(['repeated-error', 1]);
   const before = ({ terraform }) => (terraform.config[A].size = 2);

@@ -21,7 +21,7 @@ const MODULES = JSON.stringify({
 const block = (name, body) => `resource "t" "${name}" {\n${body}\n}\n`;
 const both = (body) => block('a', body) + block('b', body);
 
-/** What the gate objects to in the create of `left`, once `done` has been created. Every value is unknown. */
+/** The violations of the create of `left`, once `done` has been created. Every value is unknown. */
 function judge(files, { done = 't.a', left = 't.b', outputs, effect = 'created', role = 'whole' } = {}) {
   const root = directoryWith({ '.terraform/modules/modules.json': MODULES, ...files });
   const sources = new Sources(new Invocation(readCommandLine([`-chdir=${root}`, 'apply'], {}), {}));

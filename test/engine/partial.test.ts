@@ -65,7 +65,7 @@ test('a blocked address that fails the plan itself ends the run', async () => {
   expect(await runHeal({ ...beside('strange'), planFails })).toMatchObject({ end: 'unknown-error', applies: [] });
 });
 
-test('the gate refuses a plan of the rest that pulls in a blocked address', async () => {
+test('the approval refuses a plan of the rest that pulls in a blocked address', async () => {
   const directory = { dependenciesOf: () => ({ blocksBehind: () => new Set() }) };
   const before = ({ terraform }) => (terraform.dependsOn = {});
   const duringWait = ({ terraform }) => (terraform.dependsOn = { [A]: [B] });

@@ -8,7 +8,7 @@ test('where tf cannot save a plan, it runs the command again', async () => {
   expect(await withoutPlans(failing('busy', 'busy'))).toMatchObject({ end: 'healed', applies: ['rerun', 'rerun'] });
 });
 
-test('the plan that a second run prints must pass the gate', async () => {
+test('the plan that a second run prints must pass the approval rules', async () => {
   const { end, terraform } = await withoutPlans({ duringWait: ({ terraform }) => (terraform.config[B] = {}) });
   expect([end, terraform.resources]).toEqual(['beyond-approval', {}]);
 });

@@ -17,7 +17,7 @@ const failed = (address, operation, summary = REFUSED) => [
   { kind: 'recognised', address },
 ];
 
-/** The rules that object. `approved` and `candidate` are each a plan, or all that the gate has of one. */
+/** The rules that are violated. `approved` and `candidate` are each a plan, or all that the rules have of one. */
 function judge(approved, candidate, effects, more) {
   const history = new History();
   history.record(effects);

@@ -115,7 +115,7 @@ test('a stop for approval first warns of a value that any new plan would split, 
   expect(record.review).toBeUndefined();
 });
 
-test("the gate's own stop for that value says it once", async () => {
+test("the approval's own stop for that value says it once", async () => {
   const { record } = await runHeal(sharing('busy'));
   expect(record.stop.next).toMatch(/^Any new apply makes a new value\. [^.]*\.$/);
   expect(record.stop.details).toHaveLength(1);

@@ -172,7 +172,7 @@ describe('a file that the repository does not keep gets no edit', () => {
     expect(await edit(set)).toHaveProperty(['../beside/main.tf']);
   });
 
-  test('nor one that terraform would read past the mirror', async () => {
+  test('nor one that terraform would read past the temporary copy', async () => {
     const elsewhere = directoryWith({ 'main.tf': thing() });
     expect(await openPatcher({}, { modules: { m: elsewhere } }).edit(set)).toContain('reached by a link');
   });

@@ -184,7 +184,7 @@ export const SCENARIOS = [
   },
   {
     playbook: 'half-created',
-    variant: 'with a second gate',
+    variant: 'with a follow-up plan',
     flags: ['--heal=reviewed', '--heal-plan-out=next.tfplan'],
     ways: ['another', 'byHand', 'next'],
     arrange(bed) {

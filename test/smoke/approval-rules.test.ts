@@ -1,4 +1,4 @@
-// A case for each rule in src/engine/gate/gate.ts, in that order, with the rule's name first in its title.
+// A case for each rule in src/engine/approval/rules/index.ts, in that order, with the rule's name first in its title.
 // `no-stale-request` has none: it concerns only azapi, which the test bed has no real provider for.
 import { statSync } from 'node:fs';
 import { expect } from 'vitest';
@@ -55,13 +55,13 @@ test('same-configuration: stops when the configuration was edited after the plan
   await bed.arrange(['apply', 'next']);
 });
 
-test('not-blocked: stops when a target of the rest pulls in what is held back', async ({ bed }) => {
+test('not-blocked: stops when a target of the rest pulls in what is blocked', async ({ bed }) => {
   // Terraform follows a dependency through a variable's validation, and tf does not.
   const validation = 'validation {\ncondition = var.v != terraform_data.stuck.id\nerror_message = "No."\n}';
   const stuck = data('stuck', provisioner('echo x >> ran; exit 3'));
   flaky(bed, `variable "v" {\ndefault = "a"\n${validation}\n}\n${stuck}${data('late', 'input = var.v')}`);
   expect(exited(await bed.tf(APPLY), 1).stderr).toContain(
-    'terraform_data.stuck would be replaced, though it is held back',
+    'terraform_data.stuck would be replaced, though it is blocked',
   );
   expect(bed.read('ran')).toBe('x\n');
 });

@@ -125,7 +125,7 @@ test('refuses what would reach further, and a file that changed meanwhile', asyn
   ]);
   expect(await bed.git(['status', '--porcelain'])).toBe('');
 
-  const env = hook(bed, `case "$1" in -chdir=*mirror*) echo "# mine" > "${bed.path('main.tf')}";; esac`);
+  const env = hook(bed, `case "$1" in -chdir=*scratch*copy*) echo "# mine" > "${bed.path('main.tf')}";; esac`);
   const raced = exited(
     await bed.tf(['heal', 'fix', '-var=stage=prod', '-target=azurerm_role_assignment.good', '--write'], { env }),
     1,

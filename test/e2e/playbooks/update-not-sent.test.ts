@@ -39,7 +39,7 @@ test('under -json, which names no attribute, it sends a hidden one only when tol
   expect([deployments(bed), tagsOf(bed)]).toEqual([['v2.zip'], { release: '2' }]);
 });
 
-test('under reviewed it stops, and the second gate lists the repair and finishes', async ({ bed }) => {
+test('under reviewed it stops, and the follow-up plan lists the repair and finishes', async ({ bed }) => {
   await refuseRelease(bed);
   bed.env.TF_HEAL = 'reviewed';
   await bed.arrange(['plan', '-out=p']);

@@ -39,7 +39,7 @@ test('keeps an override out of it too', async ({ bed }) => {
 });
 
 test.for(['terraform', 'terraform-1.5', 'tofu'])(
-  'plans in a mirror with ../ paths, -chdir and a remote backend, on %s',
+  'plans in a temporary copy with ../ paths, -chdir and a remote backend, on %s',
   async (binary, { startBed }) => {
     const bed = await startBed({ binary });
     const call =
@@ -58,7 +58,7 @@ test.for(['terraform', 'terraform-1.5', 'tofu'])(
   },
 );
 
-test('applies no plan in which abspath() gave the mirror', async ({ bed }) => {
+test('applies no plan in which abspath() gave the temporary copy', async ({ bed }) => {
   bed.configure(connector('c') + data('here', 'input = [abspath("."), azurerm_databricks_access_connector.c.id]'));
   bed.azure.addResource(connectorId(bed, 'c'));
   exited(await bed.tf(ALLOW), 0);
