@@ -19,7 +19,10 @@ export interface Import {
   kind: 'import';
   address: string;
   id: string;
-  /** Attributes that the provider neither reads nor updates, beside those that tf knows of. State gets their configured values. */
+  /**
+   * Attributes that the provider neither reads nor updates, beside those that tf knows of. State gets their configured
+   * values.
+   */
   settle?: string[];
   /** What to propose when terraform cannot import the object, or would replace it. */
   otherwise?: { actions: Action[]; warning: string };

@@ -72,7 +72,9 @@ export function canBeTriedOnCopy(action: Action): boolean {
 
 export const addressOf = (action: Action): string | null => ('address' in action ? action.address : null);
 
-/** The same by hand. None if a change among them has no command, since the rest alone would leave the repair half made. */
+/**
+ * The same by hand. None if a change among them has no command, since the rest alone would leave the repair half made.
+ */
 export function listCommands(actions: readonly Action[]): Command[] {
   const lacksCommand = (action: Action) =>
     kindOf(action).risk !== 'none' && kindOf(action).commands(action).length === 0;

@@ -15,7 +15,10 @@ export type Risk = 'none' | 'state' | 'azure';
 /** `superseded`: things are already as they were, or have rightly moved on. A failure throws. */
 export type UndoResult = 'undone' | 'superseded';
 
-/** All that tf knows about one kind of action. The engine calls the hooks, and journals the action before any that writes. */
+/**
+ * All that tf knows about one kind of action. The engine calls the hooks, and journals the action before any that
+ * writes.
+ */
 export interface ActionKind<A extends { kind: string }> {
   name: A['kind'];
   /** The fields that the journal keeps. */

@@ -65,7 +65,10 @@ export interface PlanContext {
   currentPlan(): Promise<Plan | undefined>;
   /** Keeps asking for the replacements in this plan, since a targeted apply may use up their triggers. */
   keepReplacements(plan: Plan): void;
-  /** Stops unless the plan stays within the approval. A `preview` is the whole, before state is edited to force a change. */
+  /**
+   * Stops unless the plan stays within the approval. A `preview` is the whole, before state is edited to force a
+   * change.
+   */
   check(saved: SavedPlan, role: 'whole' | 'preview'): Promise<void>;
   /** Stops unless what the plan does at these addresses stays within the approval. */
   checkAt(saved: SavedPlan, addresses: string[]): Promise<void>;

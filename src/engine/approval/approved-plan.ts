@@ -13,7 +13,9 @@ export async function openApproval(run: Run): Promise<void> {
   approval.accept(saved);
 }
 
-/** Takes the plan that the user's apply printed as approved. If it printed none, as before 0.14, no delete is approved. */
+/**
+ * Takes the plan that the user's apply printed as approved. If it printed none, as before 0.14, no delete is approved.
+ */
 export async function acceptPrintedPlan({ approval, cache }: Run, printed: Plan | undefined): Promise<void> {
   if (approval.plan || approval.kind === 'saved') return;
   approval.printed = printed && { plan: printed, stateAfter: await cache.state() };

@@ -27,7 +27,10 @@ export async function judgePlan(
   });
 }
 
-/** After a stop that leaves `state`: the harm that a plain apply of the rest would do, and that its plan would not show. */
+/**
+ * After a stop that leaves `state`: the harm that a plain apply of the rest would do, and that its plan would not
+ * show.
+ */
 export function listHarmsOfRest(run: Run, state: State | undefined): Violation[] {
   const approved = run.approval.saved ?? run.approval.printed;
   return approved ? findHarmsOfRest({ approved, history: run.history, ...readCode(run, approved.plan) }, state) : [];

@@ -5,7 +5,10 @@ import type { Repair } from '../../playbook-api/index.js';
 import type { Run } from '../run/run.js';
 import { listPermitNames } from './policy.js';
 
-/** Whether the reviewed plan permits this repair now. A conditional entry permits it only after its resource has failed. */
+/**
+ * Whether the reviewed plan permits this repair now. A conditional entry permits it only after its resource has
+ * failed.
+ */
 export function isReviewed(run: Run, repair: Repair): boolean {
   const { address, diagnostic } = repair.finding;
   const entry = findListed(run, repair);

@@ -39,7 +39,9 @@ export async function seekConsent(run: Run, verdicts: readonly Verdict[], option
   run.ui.tell({ type: 'decided' });
 }
 
-/** Beside an error that no playbook knows, tf may wait. It changes something only once that error's address is blocked. */
+/**
+ * Beside an error that no playbook knows, tf may wait. It changes something only once that error's address is blocked.
+ */
 export async function requireExplained(run: Run, repairs: readonly Repair[]): Promise<void> {
   const unmatched = run.history.unmatchedErrors.filter(({ address }) => !run.history.isBlocked(address));
   if (unmatched.length === 0 || repairs.every(({ actions }) => riskOf(actions) === 'none')) return;
@@ -48,7 +50,10 @@ export async function requireExplained(run: Run, repairs: readonly Repair[]): Pr
   await blockOrStop(run, (await canBlock(run, stop)) ? stop : { ...stop, reason });
 }
 
-/** The repairs among the verdicts. A refusal gives one too, if a review lists it or the person picks one of its choices. */
+/**
+ * The repairs among the verdicts. A refusal gives one too, if a review lists it or the person picks one of its
+ * choices.
+ */
 async function takeRepairs(run: Run, given: readonly Verdict[]): Promise<Repair[]> {
   const { ui, settings, history } = run;
   const toReviewed = ({ kind, reviewable }: Verdict) =>

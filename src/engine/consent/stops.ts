@@ -57,7 +57,10 @@ function describePermit(run: Run, repairs: Repair[]): string {
     : `${again} with ${flags}.`;
 }
 
-/** tf does not check the plan that follows a repair by hand. It may replace what was imported, so a person must read it. */
+/**
+ * tf does not check the plan that follows a repair by hand. It may replace what was imported, so a person must read
+ * it.
+ */
 function describeByHand({ invocation }: Run, repairs: Repair[]): string {
   const needsReview = invocation.applies && !repairs.every(isInBackend);
   return `Make the repair by hand, as shown above, and then ${needsReview ? PLAN_AGAIN.toLowerCase() : 'run again.'}`;

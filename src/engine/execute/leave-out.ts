@@ -23,7 +23,10 @@ export async function leaveOutUnwanted(run: Run, saved: SavedPlan): Promise<Save
   return narrower;
 }
 
-/** `ignore_changes` covers every instance of a block. These changes share a block with an unwanted one, so they go first. */
+/**
+ * `ignore_changes` covers every instance of a block. These changes share a block with an unwanted one, so they go
+ * first.
+ */
 export function listWantedSiblings(run: Run, saved: SavedPlan): string[] {
   const unwanted = new Set(listUnwanted(run, saved));
   const blocks = new Set([...unwanted].map((address) => run.directory.blockOf(address)));

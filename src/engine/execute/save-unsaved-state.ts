@@ -17,7 +17,10 @@ import type { Run } from '../run/run.js';
 import { waitOut } from './wait.js';
 import type { Writer } from './writer/writer.js';
 
-/** Gives the failure without its veto, or undefined if no playbook answers one. If the repair fails, the veto stops the heal. */
+/**
+ * Gives the failure without its veto, or undefined if no playbook answers one. If the repair fails, the veto stops the
+ * heal.
+ */
 export async function saveUnsavedState(run: Run, writer: Writer, failure: Failure): Promise<Failure | undefined> {
   const { playbooks, directory, history, ui, repairQueue, cache } = run;
   const { result } = failure;
@@ -94,7 +97,9 @@ function byHand(actions: readonly Action[]): NextStep | undefined {
   return commands.length ? { next: 'Stop any queued run, and then make the repair by hand.', commands } : undefined;
 }
 
-/** Terraform saves snapshots during an apply. Each one that fails is another error, which has only the backend's words. */
+/**
+ * Terraform saves snapshots during an apply. Each one that fails is another error, which has only the backend's words.
+ */
 function isEchoOf(errors: readonly Diagnostic[], { address, file, text }: Diagnostic): boolean {
   const withoutIds = (words: string) => words.replace(/[\da-f]*\d[\da-f]*|\b[a-f]{4}\b|\s/gi, '');
   return address === null && file === null && errors.some((error) => withoutIds(error.text).endsWith(withoutIds(text)));

@@ -20,7 +20,10 @@ const WITHHELD = {
   commands: [],
 };
 
-/** After a stop, puts back what was taken away and lets `amend` add to the stop. Then it diagnoses, and closes the record. */
+/**
+ * After a stop, puts back what was taken away and lets `amend` add to the stop. Then it diagnoses, and closes the
+ * record.
+ */
 export async function finishRun(
   run: Run,
   writer: Writer,
@@ -72,7 +75,10 @@ function toOutcome({ journal, invocation }: Run, end: End): RunOutcome {
   return attempts > 1 || findings.some(({ verdict }) => verdict === 'repair') ? 'healed' : 'ok';
 }
 
-/** The errors are about to be written down, and may quote a value that only a plan marks as sensitive. False if tf cannot tell. */
+/**
+ * The errors are about to be written down, and may quote a value that only a plan marks as sensitive. False if tf
+ * cannot tell.
+ */
 async function learnSecrets(run: Run): Promise<boolean> {
   const { cache, invocation, journal, cancellation, directory } = run;
   const { errors } = journal.record;

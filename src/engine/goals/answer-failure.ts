@@ -13,7 +13,10 @@ import type { Failure } from '../run/failure.js';
 import type { Run } from '../run/run.js';
 import type { Goal } from './goal.js';
 
-/** Records a failure, and queues repairs for its errors. It answers `unknown` if tf has nothing to add to terraform's own. */
+/**
+ * Records a failure, and queues repairs for its errors. It answers `unknown` if tf has nothing to add to terraform's
+ * own.
+ */
 export async function answerFailure(goal: Goal, reported: Failure): Promise<'answered' | 'unknown'> {
   const { run, writer } = goal;
   const { journal, history, playbooks, ui, cancellation, limits } = run;

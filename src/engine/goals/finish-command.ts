@@ -110,7 +110,10 @@ export class FinishCommand implements Goal {
     });
   }
 
-  /** After a success: done, unless Azure shows something broken. Give `first` if the success was the user's own command. */
+  /**
+   * After a success: done, unless Azure shows something broken. Give `first` if the success was the user's own
+   * command.
+   */
   async #repairBroken(exitCode: number, first?: Result): Promise<Step> {
     const { run } = this;
     const verdicts = await findBroken(run, first);

@@ -15,7 +15,10 @@ import { actionsOf, foresee, investigate } from '../investigate/ask-playbooks.js
 import { recognise } from '../investigate/recognise.js';
 import type { Run } from '../run/run.js';
 
-/** Opens the approval, and checks that the apply may start. False if tf cannot plan here, so that there is no preflight. */
+/**
+ * Opens the approval, and checks that the apply may start. False if tf cannot plan here, so that there is no
+ * preflight.
+ */
 export async function beginPreflight(run: Run): Promise<boolean> {
   const { invocation, settings, cache, ui, directory, approval } = run;
   if (!(await cache.canPlan())) {

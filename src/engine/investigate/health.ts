@@ -20,7 +20,10 @@ import { examine, type Survey } from './ask-playbooks.js';
 
 const PATIENCE = 10 * SECOND;
 
-/** After a retry that succeeded: every failed update must have been applied, and Azure must show what the repairs expect. */
+/**
+ * After a retry that succeeded: every failed update must have been applied, and Azure must show what the repairs
+ * expect.
+ */
 export async function requireHealed({ history, repairQueue, cache, clock, cancellation }: Run): Promise<void> {
   const lost = history.where(({ failure, isBlocked }) => failure?.operation === 'update' && !isBlocked);
   if (lost.length) throw new Stop(failedUpdateLost(lost));

@@ -49,7 +49,10 @@ export function tuneWait(wait: Wait, tuning: Tuning = {}): Wait {
 
 export const idOf = (entry: string): string => entry.split(':', 1)[0] ?? entry;
 
-/** Whether a list of `allow` or `deny` names the playbook: as a whole, or for a module or resource that holds this address. */
+/**
+ * Whether a list of `allow` or `deny` names the playbook: as a whole, or for a module or resource that holds this
+ * address.
+ */
 export const isListed = (entries: readonly string[], id: string, address: string | null = null): boolean =>
   entries.some(
     (entry) => entry === id || (address !== null && idOf(entry) === id && isUnder(address, entry.slice(id.length + 1))),

@@ -25,7 +25,10 @@ export interface ResourceHistory {
 export interface FailedOperation extends Pick<FailureEvent, 'operation' | 'error' | 'sent' | 'named'> {
   /** For an update, once tf has looked: the attributes that Azure does not show and a new plan would not send. */
   unsent?: string[];
-  /** Nothing shows that the update was to change `unsent`. Sending one could undo a change in Azure, such as a new password. */
+  /**
+   * Nothing shows that the update was to change `unsent`. Sending one could undo a change in Azure, such as a new
+   * password.
+   */
   mayBeUnchanged?: boolean;
   /** A new plan has all that is left of the update, so any later apply would finish it. */
   isPlannedAgain?: boolean;

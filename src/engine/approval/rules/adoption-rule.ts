@@ -36,7 +36,10 @@ export const noOverwrite: Rule = (pairs, { candidate }) =>
     };
   });
 
-/** After an import, state has only the properties that the provider understands. An update that sends state would drop the rest. */
+/**
+ * After an import, state has only the properties that the provider understands. An update that sends state would drop
+ * the rest.
+ */
 export const noStaleRequest = forEachChange(({ change, resourceHistory }, { role }) => {
   const isImported = Boolean(resourceHistory.imported ?? change.change.importing);
   const isStale = actionOf(change) === 'update' && adapterOf(change.type)?.sendsStateValues?.(change);

@@ -48,6 +48,9 @@ export function listDeletesInUse(pairs: readonly PairedChange[], state: State | 
   });
 }
 
-/** Whether terraform had not yet begun this delete. The delete of what this run's own failed create left does not count. */
+/**
+ * Whether terraform had not yet begun this delete. The delete of what this run's own failed create left does not
+ * count.
+ */
 export const isNewDelete = (change: ResourceChange, resourceHistory: ResourceHistory): boolean =>
   isDestructive(change) && resourceHistory.failure?.operation !== 'delete' && !isOwnTaint({ change, resourceHistory });

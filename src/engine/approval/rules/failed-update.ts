@@ -22,7 +22,10 @@ export const failedUpdatePlanned: Rule = (_, { approved, candidate, role, histor
     ? []
     : listLostUpdates(candidate.plan, approved?.plan, history).filter(({ address }) => !history.of(address).isBlocked);
 
-/** The failed updates that this plan would not finish, because it leaves out an attribute that Azure is not known to have. */
+/**
+ * The failed updates that this plan would not finish, because it leaves out an attribute that Azure is not known to
+ * have.
+ */
 export const listLostUpdates = (plan: Plan, approved: Plan | undefined, history: RuleInput['history']): Violation[] =>
   (plan.resource_changes ?? []).flatMap(({ address }) => {
     const resourceHistory = history.of(address);

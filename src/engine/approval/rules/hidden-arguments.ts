@@ -7,7 +7,10 @@ import { afterOf, partOf } from './values.js';
 export const PROVISIONING = ['provisioner', 'connection'];
 const WRITE_ONLY = /_wo$|^sensitive_body$/;
 
-/** The arguments that a change takes and that no plan holds: write-only ones, and those of the provisioners that it runs. */
+/**
+ * The arguments that a change takes and that no plan holds: write-only ones, and those of the provisioners that it
+ * runs.
+ */
 export const listUnplannedArguments = (change: ResourceChange, tracer: RuleInput['tracer']): string[] => [
   ...tracer.argumentsOf(change.address).filter((name) => WRITE_ONLY.test(name)),
   ...(actionOf(change) === 'update' ? [] : PROVISIONING),

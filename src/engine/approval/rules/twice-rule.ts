@@ -4,7 +4,10 @@ import { mayAnswerResend, mayHaveLanded, wouldRunTwice } from '../../../provider
 import { isDestructive, isUnknown, type ResourceChange } from '../../../terraform/plan.js';
 import { isOwnTaint, type Rule } from './rule.js';
 
-/** A write that got no clear answer may have been carried out. It is sent again only where that cannot make a second object. */
+/**
+ * A write that got no clear answer may have been carried out. It is sent again only where that cannot make a second
+ * object.
+ */
 export const nothingTwice: Rule = (pairs) =>
   pairs.flatMap((pair) => {
     const { change, resourceHistory } = pair;
@@ -29,7 +32,9 @@ export const nothingTwice: Rule = (pairs) =>
     };
   });
 
-/** A destroy-time provisioner runs before each try of its delete. It may run again only if it was the part that failed. */
+/**
+ * A destroy-time provisioner runs before each try of its delete. It may run again only if it was the part that failed.
+ */
 export const noSecondScript: Rule = (pairs, input) =>
   pairs.flatMap(({ change, resourceHistory: { failure } }) => {
     const { address } = change;

@@ -17,7 +17,10 @@ export const sameValues: Rule = (pairs, input) => {
   return [...changes(pairs, input), ...findOtherOutputs(input)];
 };
 
-/** An update or a delete must start from the approved values. Any other value is somebody's later change, which it would undo. */
+/**
+ * An update or a delete must start from the approved values. Any other value is somebody's later change, which it
+ * would undo.
+ */
 export const sameStart = forEachChange((pair) => {
   const names = findOtherStart(pair).filter((name) => !pair.resourceHistory.patched.includes(name));
   return names.length ? `would have its ${names.join(', ')} changed from another value than was approved` : undefined;

@@ -15,7 +15,10 @@ export interface ChangedObject {
 export type Whereabouts =
   { address: string; doubt?: string } | { address?: undefined; doubt: string } | { gone: string };
 
-/** Finds the object by its id and its type, and so follows a `moved` block. Resources of other types can have the same id. */
+/**
+ * Finds the object by its id and its type, and so follows a `moved` block. Resources of other types can have the same
+ * id.
+ */
 export function findById({ address, id }: ChangedObject, state: State): Whereabouts {
   const owners = state.findOwners(id);
   const { type } = parseAddress(address);
