@@ -87,8 +87,9 @@ const isPlainImport = ({ address, settle = [], otherwise }: Import): boolean =>
   !otherwise && settle.length === 0 && !adapterOf(parseAddress(address).type)?.sendsStateValues;
 
 /**
- * Imports go into state directly where a temporary copy's plan must not be applied, and so only previews them. So do those
- * whose update would seem to overwrite something, only because state lacks the values that are to be settled.
+ * Two kinds of import are copied into state before the apply, and are not left to an import block in it. One is any
+ * import where a temporary copy's plan must not be applied. The other is an import that lacks values which the provider
+ * never reads: its update would seem to overwrite something, until tf sets those values in state.
  */
 async function pushAhead(tasks: Task<Import>[], context: PlanContext): Promise<void> {
   const isFaithful = context.isTemporaryCopyFaithful();

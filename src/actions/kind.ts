@@ -9,7 +9,7 @@ import type { PlanRequest, SavedPlan } from '../terraform/saved-plan.js';
 import type { State, StateDraft } from '../terraform/state.js';
 import type { Placeholder, StateEvent, Task, PlanContext } from './plan-context.js';
 
-/** What an action can harm. Consent goes by this alone. */
+/** What an action can harm, which decides the consent that it needs. */
 export type Risk = 'none' | 'state' | 'azure';
 
 /** `superseded`: things are already as they were, or have rightly moved on. A failure throws. */
@@ -35,7 +35,7 @@ export interface ActionKind<A extends { kind: string }> {
   describe(action: A): string;
   /** The commands with which a person would do the same. */
   commands(action: A): Command[];
-  /** The Azure id that the action bears on. */
+  /** The Azure id that the action changes. Without it, the `scopes` setting cannot limit the action. */
   target?(action: A): string;
   describeUndo?(action: A): string;
   undoCommands?(action: A): Command[];
@@ -49,7 +49,7 @@ export interface ActionKind<A extends { kind: string }> {
   isDueWith?(action: A, plan: Plan): boolean;
   /** What follows from applying that plan, and is not undone with the action. */
   describeAftermath?(this: void, action: A, plan: Plan | undefined): string | undefined;
-  /** It readies the working directory, and counts as a wait: it needs no plan, and no place in the journal. */
+  /** Prepares the working directory. Like a wait, that needs no consent, no plan and no entry in the journal. */
   inDirectory?(this: void, action: A, terraform: { install(): Promise<void> }): Promise<void>;
   inAzure?: AzureChange<A>;
   inState?: StateChange<A>;
@@ -79,7 +79,7 @@ export interface StateChange<A> {
   /** The id of the object in state that `undo` acts on. The undo then runs only once that very object is found. */
   objectId?(action: A, readBackup: UndoTools['readBackup']): string | Promise<string>;
   undo?(action: A, tools: UndoTools): UndoResult | Promise<UndoResult>;
-  /** It takes nothing away, so a stop leaves it, with the other edits at its address. */
+  /** A stop does not undo this edit, since it takes nothing away. Other edits of the same address then stay too. */
   staysOnStop?: boolean;
   /** For an action that an apply carries out: whether a failed apply got that far. */
   hasLanded?(action: A, state: State): boolean;

@@ -9,7 +9,7 @@ export interface Untaint {
   id: string;
 }
 
-/** It has no undo: tainting the object again would have the next apply delete it, with whatever it holds by then. */
+/** tf never undoes it, and only prints the command. Tainting the object again would have the next apply delete it. */
 export const untaint: ActionKind<Untaint> = {
   name: 'untaint',
   schema: z.object({ kind: z.literal('untaint'), address: text, id: text }),
@@ -20,7 +20,7 @@ export const untaint: ActionKind<Untaint> = {
   undoCommands: ({ address }) => [['terraform', 'taint', address]],
   target: firstIdOf,
   inState: {
-    // With it stays any edit that forces its update, without which the next plan would pass over it.
+    // An edit that forces the object's update must stay too. Without that edit, the next plan would show no change.
     staysOnStop: true,
     edit({ address, id }, draft) {
       if (draft.get(address)?.id !== id) throw new Error(`${address} is not ${id} in state`);

@@ -9,7 +9,7 @@ import { readConfiguration } from '../terraform/modules.js';
 import { readPlanSources } from '../terraform/plan-archive.js';
 import type { Launch } from './launch.js';
 
-/** Whether the configuration that the command ran has a type that is checked after a success, and not just a comment on one. */
+/** Whether the command's configuration has a type that is checked after a success. A comment does not count. */
 export async function declaresCheckedType(launch: Launch): Promise<boolean> {
   const files = [...(readSavedSources(launch) ?? readConfiguration(launch.line))];
   const candidates = files.filter(([, text]) => mayDeclareChecked(text));

@@ -106,7 +106,7 @@ async function takeOver(launch: Launch, run?: Execution): Promise<Exit> {
   return { ...run, exitCode: await (await import('./healing.js')).takeOver(launch, run) };
 }
 
-/** Terraform saves a failed update of some types as done. If the configuration has one, a success is checked against Azure. */
+/** Terraform saves a failed update of some types as done. With such a type, a success is checked against Azure. */
 async function needsHealthCheck(launch: Launch): Promise<boolean> {
   const { line, env, settings } = launch;
   if (!['plan', 'apply'].includes(line.subcommand ?? '') || settings.deny.includes(CHECKED_AFTER_SUCCESS.playbook))

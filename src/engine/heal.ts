@@ -18,10 +18,12 @@ import { Failure } from './run/failure.js';
 /** Works towards the goal, and gives the record of how that went. `first` is the user's command, if it has run. */
 export async function heal(goal: Goal, first?: Result): Promise<RunRecord> {
   const { run, writer } = goal;
-  // A runner kills a cancelled job after ten seconds, and terraform may need all of them to stop.
-  run.cancellation.signal.addEventListener('abort', () => void putBackAccess(run, writer, () => true));
+  // On a signal, restore removed access at once. CI kills a cancelled job after ten seconds, and terraform may need
+  // all of them to stop.
+  run.cancellation.signal.addEventListener('abort', () => void putBackAccess(run, writer));
   const end = await loop(goal, first);
   goal.cleanUp?.(first);
+  // After a stop for approval, the same loop runs once more, with the goal of writing a follow-up plan.
   return finishRun(run, writer, end, (why) => keepFollowUpPlan(run, writer, why, loop));
 }
 
@@ -36,11 +38,12 @@ async function advance(goal: Goal, step: Exclude<Step, End>): Promise<Step> {
   switch (step.kind) {
     case 'failed':
       if ((await answerFailure(goal, step.failure)) === 'answered') return getReady(goal);
+      // No playbook knows any of the errors, so the run ends as terraform ended it.
       return { kind: 'done', exitCode: step.failure.result.exitCode };
     case 'ready':
       return goal.tryAgain().catch((error) => goOnWithout(goal, error));
     case 'applying':
-      return applyNextPlan(run, writer, step.shaping).then(
+      return applyNextPlan(run, writer, step.inPlanTasks).then(
         (outcome) => (outcome === 'more' ? step : { kind: 'succeeded', exitCode: 0 }),
         (error) => goOnWithout(goal, error),
       );
@@ -50,15 +53,16 @@ async function advance(goal: Goal, step: Exclude<Step, End>): Promise<Step> {
   }
 }
 
-/** Makes the repairs without which no attempt can start. If one of them gives up, that does not count as an attempt. */
+/** Does what must precede any attempt. The attempt is counted last, so a wait that gives up does not use one. */
 async function getReady({ run, writer }: Goal): Promise<Step> {
   requireWorkLeft(run);
-  // The wait can be long, and nobody should lack access meanwhile for the sake of a blocked resource.
+  // The wait can be long. Nobody should lack access meanwhile for a resource that tf has given up on.
   await putBackAccess(run, writer, (address) => run.history.isBlocked(address));
   await waitOut(run);
   await writer.install();
+  // A wait that gave up has blocked its resources, which may have been the last.
   requireWorkLeft(run);
-  await run.lockWait.afterWait();
+  await run.lockWait.requireNoWriteDuringWait();
   await writer.changeBackend();
   countAttempt(run);
   return { kind: 'ready' };
@@ -72,7 +76,7 @@ async function goOnWithout({ run }: Goal, error: unknown): Promise<Step> {
   return { kind: 'ready' };
 }
 
-/** Any code in a step may throw a `Failure` or a `Stop`. This is where they arrive. */
+/** Whatever a step throws arrives here. An error that is neither a `Failure` nor a `Stop` also stops the heal. */
 function toStep(error: unknown): Step {
   if (error instanceof Failure) return { kind: 'failed', failure: error };
   if (error instanceof Stop) return { kind: 'stopped', why: error.why };

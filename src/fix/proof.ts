@@ -66,7 +66,7 @@ export class Comparison {
   }
 }
 
-/** In a temporary copy `abspath()` starts with the temporary copy's own folder. */
+/** In a temporary copy of the directory, `abspath()` starts with that copy's folder. */
 export function withRealPaths({ plan, file }: SavedPlan): Plan {
   const folder = escapeRegExp(JSON.stringify(dirname(file).replaceAll('\\', '/')).slice(1, -1));
   // No proof reads these two, and with them a large plan is longer than a string can be.

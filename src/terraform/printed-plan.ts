@@ -49,14 +49,14 @@ const JSON_REASONS: Record<string, string> = {
   replace_triggered_by: 'replace_by_triggers',
 };
 
-/** The printed plan of what `terraform plan` printed. */
+/** The plan in what `terraform plan` printed. */
 export function readPrintedPlan(text: string): Plan | undefined {
   const reader = new PrintedPlanReader();
   for (const line of stripVTControlCharacters(text).split(/\r?\n/)) reader.readLine(line);
   return reader.finish({ hasApplied: false });
 }
 
-/** Reads a printed plan as a printed plan: a plan with its addresses and actions, and its values only as text. */
+/** Reads the plan that terraform printed. It has addresses and actions, and values only as text. */
 export class PrintedPlanReader {
   readonly #changes: ResourceChange[] = [];
   #current: ResourceChange | undefined;

@@ -46,9 +46,14 @@ export async function repairBeforePlan(run: Run, writer: Writer): Promise<void> 
 
 /**
  * Makes the next plan, has it checked, and applies it. It answers `more` if another plan must follow: after a targeted
- * plan, or if this plan showed the need for a repair. `shaping` is what was queued for the plans when they began.
+ * plan, or if this plan showed the need for a repair. `inPlanTasks` are the tasks of the phase `in-plan` that were queued
+ * before the first plan. Their `conclude` hooks run after the last, though the tasks may have left the queue by then.
  */
-export async function applyNextPlan(run: Run, writer: Writer, shaping: TasksOfKind[]): Promise<'more' | 'finished'> {
+export async function applyNextPlan(
+  run: Run,
+  writer: Writer,
+  inPlanTasks: TasksOfKind[],
+): Promise<'more' | 'finished'> {
   const next = await planNext(run, writer);
   if (!next) return 'finished';
   const { saved, role } = next;
@@ -67,7 +72,7 @@ export async function applyNextPlan(run: Run, writer: Writer, shaping: TasksOfKi
     run.history.record(refreshed.map((address) => ({ kind: 'refreshed', address })));
     return saved.archive.mode === 'normal' && haveTargetedPlansDoneAll(run) ? 'finished' : 'more';
   }
-  for (const [{ inPlan }, tasks] of shaping) inPlan?.conclude?.(tasks, openPlanContext(run, writer), saved.plan);
+  for (const [{ inPlan }, tasks] of inPlanTasks) inPlan?.conclude?.(tasks, openPlanContext(run, writer), saved.plan);
   // A plan without a refresh cannot have seen what an untainted object still lacks.
   const isUntainted = (address: string) => run.history.of(address).failure?.isKept;
   if (!saved.request.needsRefresh && (await listStale(run)).some(isUntainted)) return 'more';

@@ -6,8 +6,10 @@ import type { StopDetails } from '../../support/stop.js';
 import type { Run } from '../run/run.js';
 import type { Writer } from './writer/writer.js';
 
-/** Restores what was removed in Azure at these addresses. Edits of state stay until the end of the run. */
-export async function putBackAccess({ journal }: Run, writer: Writer, isAt: (address: string | null) => boolean) {
+type AddressTest = (address: string | null) => boolean;
+
+/** Restores what was removed in Azure, by default at every address. Edits of state stay until the end of the run. */
+export async function putBackAccess({ journal }: Run, writer: Writer, isAt: AddressTest = () => true) {
   const removed = journal.record.changes
     .filter(isKnown)
     .filter(({ action }) => isAt(addressOf(action)))

@@ -60,7 +60,7 @@ export class FinishCommand implements Goal {
     // This follows preflight, whose approval of the plan would otherwise cover the replacement of a half-made object.
     await takeUpUnfinished(run, this.#unfinished.splice(0));
     await inferFromOrder(run);
-    return { kind: 'applying', shaping: [...repairQueue.byKind('in-plan')] };
+    return { kind: 'applying', inPlanTasks: [...repairQueue.byKind('in-plan')] };
   }
 
   async verify(exitCode: number): Promise<Step> {

@@ -13,7 +13,7 @@ export type Step =
   /** The repairs are agreed. Try again. */
   | { kind: 'ready' }
   /** The repairs that come before a plan are made. Plan what remains, check it, and apply it. */
-  | { kind: 'applying'; shaping: TasksOfKind[] }
+  | { kind: 'applying'; inPlanTasks: TasksOfKind[] }
   /** Terraform succeeded. Verify that it really worked. */
   | { kind: 'succeeded'; exitCode: number }
   | End;

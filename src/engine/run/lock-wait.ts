@@ -38,7 +38,7 @@ export class LockWait {
   }
 
   /** Call after each wait, so that the heal stops as soon as the other run has written. */
-  async afterWait(): Promise<void> {
+  async requireNoWriteDuringWait(): Promise<void> {
     const { backend, states, clock } = this.ports;
     if (this.#stateBefore || !this.#mayHaveMissedWrite || !backend.blob) return this.requireNoWrite();
     // If the blob was last written before this run began, no write was missed. Its time is in whole seconds.
