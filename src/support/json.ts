@@ -39,3 +39,10 @@ function markLongNumbers(text: string): string {
   }
   return parts.join('') + text.slice(copied);
 }
+
+/** Playbooks are given the engine's own state and plans, which they must not be able to change. */
+export function freezeAll<T>(value: T): T {
+  if (typeof value === 'object' && !Object.isFrozen(value))
+    Object.values(Object.freeze(value) as object).forEach(freezeAll);
+  return value;
+}

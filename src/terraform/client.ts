@@ -103,8 +103,7 @@ export class Client {
     const printed = await this.#read(['show', '-json'], () => new PrintedJson('planJson'), [path]);
     const plan = printed.finish() as Plan | undefined;
     if (!plan) throw this.#failure(['show', '-json'], 'it printed nothing');
-    // A playbook may sort this list.
-    return { ...plan, resource_changes: plan.resource_changes?.slice() };
+    return plan;
   }
 
   async pushState(draft: StateDraft): Promise<void> {

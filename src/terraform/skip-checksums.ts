@@ -13,7 +13,8 @@ const NOWHERE = { Protocol: 'grpc', ProtocolVersion: 5, Pid: 0, Test: true, Addr
 export function skipChecksums(directory: string, origin: Origin, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   // A write to HCP Terraform does need the providers, for their schemas.
   if (usesRemoteRuns(origin) || env.TF_REATTACH_PROVIDERS) return {};
-  const locked = readText(join(directory, '.terraform.lock.hcl')).match(/(?<=^provider ")[^"]+(?=" \{)/gm);
+  const lockFile = readText(join(directory, '.terraform.lock.hcl')).replace(/\/\*.*?\*\//gs, '');
+  const locked = lockFile.match(/(?<=^provider ")[^"]+(?=" \{)/gm);
   if (!locked) return {};
   return { TF_REATTACH_PROVIDERS: JSON.stringify(Object.fromEntries(locked.map((source) => [source, NOWHERE]))) };
 }

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { quoteHcl } from '../support/address.js';
 import { JsonReader } from '../support/json-reader.js';
-import { stringifyJson } from '../support/json.js';
+import { freezeAll, stringifyJson } from '../support/json.js';
 import { asString, groupBy, scalarsIn } from '../support/values.js';
 import { requireWithinLimit } from './limits.js';
 
@@ -107,9 +107,10 @@ export class State {
 
   /** The old objects of `create_before_destroy` replacements, still to be deleted. */
   get deposed(): readonly Instance[] {
-    return (this.#deposed ??= (this.document.resources ?? []).flatMap((resource) =>
+    this.#deposed ??= (this.document.resources ?? []).flatMap((resource) =>
       resource.instances.filter(({ deposed }) => deposed).map((stored) => describe(resource, stored)),
-    ));
+    );
+    return Object.freeze(this.#deposed);
   }
 
   get(address: string): Instance | undefined {
@@ -120,7 +121,7 @@ export class State {
   findOwners(id: string): Instance[] {
     const managed = () => [...this.instances, ...this.deposed].filter(({ mode }) => mode === 'managed');
     this.#byId ??= groupBy(managed(), (instance) => comparableId(instance.id ?? ''));
-    return this.#byId.get(comparableId(id)) ?? [];
+    return [...(this.#byId.get(comparableId(id)) ?? [])];
   }
 
   /** False when somebody wrote state between the two. A state never written has no lasting lineage. */
@@ -273,7 +274,7 @@ function describe(resource: StoredResource, stored: StoredInstance): Instance {
   const suffix = key === undefined ? '' : `[${typeof key === 'string' ? quoteHcl(key) : key}]`;
   const { mode, type, provider } = resource;
   const address = blockAddress(resource) + suffix;
-  return {
+  return freezeAll({
     address,
     mode,
     type,
@@ -283,5 +284,5 @@ function describe(resource: StoredResource, stored: StoredInstance): Instance {
     attributes,
     dependsOn,
     isCreatedFirst: stored.create_before_destroy === true,
-  };
+  });
 }

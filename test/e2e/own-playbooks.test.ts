@@ -54,3 +54,21 @@ test.for([
   expect(urls.filter((url) => url.includes('/node_modules/'))).toEqual([]);
   expect(urls.some((url) => url.endsWith('/built-in-ids.js'))).toBe(checksId);
 });
+
+test.for([
+  ["the plan's list of changes", '(plan) => { plan.resource_changes = []; }'],
+  ['that list itself', '(plan) => { plan.resource_changes.splice(0); }'],
+  ["a change's actions", '(plan) => { plan.resource_changes[0].change.actions.pop(); }'],
+  ['an instance in state', 'async (_, evidence) => { (await evidence.state()).instances[0].isTainted = true; }'],
+])('a playbook that would change %s stops the apply', async ([, foresee], { bed }) => {
+  bed.write({ 'main.tf': 'resource "terraform_data" "keep" {}\n' });
+  await bed.arrange(APPLY);
+  bed.write({
+    'main.tf': 'resource "terraform_data" "other" {}\n',
+    '.tf-heal.yaml': 'playbooks: [meddler.mjs]\n',
+    'meddler.mjs': `export default { id: 'meddler', title: 'A', permissions: [], lastingFix: 'B', investigate: () => [], foresee: ${foresee} };`,
+  });
+  const { stderr } = exited(await bed.tf([...APPLY, '--heal-preflight']), 1);
+  expect(stderr).toContain('The playbook meddler tried to change state or a plan');
+  expect(Object.keys(bed.state())).toEqual(['terraform_data.keep']);
+});

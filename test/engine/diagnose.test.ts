@@ -61,7 +61,7 @@ test('investigations share one limit: those that ended in time count, and the ot
   const both = { config: { [A]: { size: 1 }, [B]: { size: 1 } }, fails: { [A]: ['strange'], [B]: ['strange'] } };
   const run = await diagnose({ investigate }, { ...both, before: (world) => ({ clock } = world) });
   expect(causesOf(run)).toEqual([
-    expect.stringMatching(/^It said: strange.* Azure did not answer in time/),
+    expect.stringMatching(/^It said: strange.* tf ran out of time to look further/),
     BETTER.cause,
   ]);
 });

@@ -1,5 +1,5 @@
 import type { Placeholder } from '../../actions/plan-context.js';
-import { isRecord, parseJson, stringifyJson } from '../../support/json.js';
+import { freezeAll, isRecord, parseJson, stringifyJson } from '../../support/json.js';
 import { asString } from '../../support/values.js';
 import type { Plan, ResourceChange } from '../../terraform/plan.js';
 import type { State } from '../../terraform/state.js';
@@ -39,7 +39,8 @@ export function fillPlaceholders(
 export function hidePlaceholders(plan: Plan, standIns: readonly Placeholder[]): Plan {
   const placeholders = standIns.flatMap(({ fields }) => Object.values(fields));
   if (placeholders.length === 0) return plan;
-  return { ...plan, resource_changes: plan.resource_changes?.map((resource) => markUnknown(resource, placeholders)) };
+  const changes = plan.resource_changes?.map((resource) => markUnknown(resource, placeholders));
+  return freezeAll({ ...plan, resource_changes: changes });
 }
 
 function markUnknown(resource: ResourceChange, placeholders: string[]): ResourceChange {

@@ -5,6 +5,7 @@ import type { Diagnostic } from '../../errors/diagnostic.js';
 import type { Veto } from '../../errors/vetoes.js';
 import type { Aftermath, Finding, Verdict } from '../../playbook-api/index.js';
 import { messageOf } from '../../support/errors.js';
+import { freezeAll } from '../../support/json.js';
 import { Stop, type StopDetails } from '../../support/stop.js';
 import { compareOrigins } from '../../terraform/origin.js';
 import type { Result } from '../../terraform/result.js';
@@ -82,7 +83,7 @@ function describeAftermath({ invocation, directory, approval }: Run, { result, a
     times: result.times,
     isElsewhere: Boolean(isForAnother) || invocation.pick('state', 'state-out').length > 0,
     plannedFrom: archive?.state,
-    plan: apply?.plan ?? result.transcript.printedPlan,
+    plan: freezeAll(apply?.plan ?? result.transcript.printedPlan),
     progress: result.transcript.progress,
   };
 }

@@ -56,6 +56,7 @@ async function survey(run: Run, plan: Plan | undefined, look: Look): Promise<Sur
       }
     } catch (error) {
       if (error instanceof Stop) throw error;
+      if (isWriteToFrozen(error)) throw triedToChange(id, error);
       unchecked.push({ playbook: id, address: null, reason: `The playbook failed: ${messageOf(error)}` });
     }
   };
@@ -63,6 +64,17 @@ async function survey(run: Run, plan: Plan | undefined, look: Look): Promise<Sur
   await cancellation.untilCancelled(Promise.all(asked.map(ask)));
   return { verdicts: await investigate(run, findings, plan), unchecked };
 }
+
+const isWriteToFrozen = (error: unknown): boolean =>
+  error instanceof TypeError && /read only|not extensible|^Cannot delete property/.test(error.message);
+
+/** This fault comes back in every run. As a mere gap, it would switch the playbook's check off for good. */
+const triedToChange = (playbook: string, error: unknown): Stop =>
+  new Stop({
+    code: 'refused',
+    reason: `The playbook ${playbook} tried to change state or a plan, which are frozen: ${messageOf(error)}`,
+    next: 'Make it copy the value first, as with toSorted() in place of sort().',
+  });
 
 async function askPlaybook(run: Run, playbook: Playbook, findings: Finding[], plan?: Plan): Promise<Verdict[]> {
   const refuseAll = (reason: string, next: string) => findings.map((finding) => refuse(finding, { reason, next }));

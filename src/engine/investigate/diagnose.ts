@@ -16,7 +16,6 @@ import { describeDiagnosed, isAdvice, matchDiagnoses } from './match-diagnoses.j
 export const ANSWER_TIME = 5 * SECOND;
 /** How long they may take in all. Signing in and loading the SDK can be slow on a busy agent. */
 export const TOTAL_TIME = 30 * SECOND;
-const NO_ANSWER = "Azure did not answer in time, so this rests on the error's text alone.";
 
 /** Diagnoses, by their text alone, the errors that still stand at the end of the run. */
 export function diagnoseStandingErrors(run: Run): Diagnosed[] {
@@ -50,7 +49,9 @@ export async function improveDiagnoses(run: Run, diagnosed: readonly Diagnosed[]
   const improve = async (found: Diagnosed): Promise<Diagnosed> => {
     const advice = await untilAborted(ask(found), signal).catch(() => undefined);
     if (isAdvice(advice)) return { ...found, cause: advice.cause, next: advice.next, commands: advice.commands };
-    return signal.aborted && !cancellation.cause ? { ...found, cause: `${found.cause} ${NO_ANSWER}` } : found;
+    if (!signal.aborted || cancellation.cause) return found;
+    const why = answerTime.signal.aborted ? 'Azure did not answer in time' : 'tf ran out of time to look further';
+    return { ...found, cause: `${found.cause} ${why}, so this rests on the error's text alone.` };
   };
   return Promise.all(diagnosed.map(improve)).finally(() => ended.abort());
 }
