@@ -98,6 +98,7 @@ test('the text stands when Azure hangs', async ({ bed }) => {
     'no Network Security Group "wbe"',
   ])
     expect(own).toContain(words);
+  expect(own.replace(/\s+/g, ' ')).toContain('Azure did not answer in time');
   expect(own).not.toMatch(/UK only|northeurope|default action|nearest/);
 });
 
