@@ -43,10 +43,10 @@ async function prove(lists, baseline = planOf(growing(A), same(B))) {
     return { result, open: async () => ({ plan: changes, file: '/scratch/plan' }) };
   };
   const nothing = () => {};
-  const uses = {
+  const run = {
     planning: { plan },
-    views: {},
-    person: { tell: nothing },
+    cache: {},
+    ui: { tell: nothing },
     cancellation: { requireWanted: nothing, throwIfCancelled: nothing },
   };
   const toPatch = (argument) => ({
@@ -55,7 +55,7 @@ async function prove(lists, baseline = planOf(growing(A), same(B))) {
     outcomes: /mends|fails/.test(argument) ? [{ address: A, becomes: 'unchanged' }] : [],
   });
   const candidates = lists.map((names) => ({ patches: names.map(toPatch), refusals: [] }));
-  const draft = await new Prover(uses, patcher, saved).prove(candidates);
+  const draft = await new Prover(run, patcher, saved).prove(candidates);
   const written = draft.changes[0]?.after.match(/\w+(?= = true)/g) ?? [];
   return {
     plans,

@@ -14,10 +14,11 @@ import { toEvidence } from './playbook-tester.js';
  */
 export function runAzapi({ ids, answers, afterPlan = {}, ignoresName = false, arguments: written = {}, ...options }) {
   const dependencies = { ...NO_DEPENDENCIES, mayIgnoreChanges: () => ignoresName };
+  const readerOf = toEvidence({}, { azure: answers }).azure;
   return runHeal({
     command: 'apply plan.tfplan',
     playbooks: listPlaybooks(),
-    azure: { reader: toEvidence({}, { azure: answers }).azure },
+    azure: { openReaders: () => readerOf },
     directory: { dependenciesOf: () => dependencies },
     before: ({ terraform }) => Object.assign(terraform.remote, afterPlan),
     shape(plan, { config, remote }) {
