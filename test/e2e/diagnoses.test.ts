@@ -124,7 +124,8 @@ test('a failed sign-in names the method and what its code asks for', async ({ be
   expect(bed.azure.requests.filter((request) => isOwn(request) && request.path.endsWith('/token'))).toEqual([]);
 
   bed.azure.intercept({}, (request) => (isOwn(request) ? new Promise(() => {}) : undefined));
-  expect(await plan()).toMatch(/\[sign-in-failed\][^]*AADSTS700016[^.]*\.\n[^]*not an object id/);
+  const unanswered = (await plan()).replace(/\s+/g, ' ');
+  expect(unanswered).toMatch(/\[sign-in-failed\].*AADSTS700016[^.]*\. tf ran out of time.*not an object id/);
 });
 
 // The provider gives this error only after ten minutes, so a script stands in for terraform.

@@ -88,7 +88,10 @@ test("diagnoses five failures with Azure's answers, and from the text when Azure
   expect(await diagnose()).toEqual(fromText);
   stopRefusing();
   azure.intercept(ARM, () => new Promise(() => {}));
-  expect(await diagnose()).toEqual(fromText);
+  const unanswered = Object.entries(await diagnose());
+  const notice = " Azure did not answer in time, so this rests on the error's text alone.";
+  expect(unanswered.filter(([, advice]) => !advice.includes(notice))).toEqual([]);
+  expect(Object.fromEntries(unanswered.map(([id, advice]) => [id, advice.replace(notice, '')]))).toEqual(fromText);
   expect(azure.writes('tf')).toEqual([]);
 });
 
