@@ -120,11 +120,12 @@ async function needsHealthCheck(launch: Launch): Promise<boolean> {
 function end({ exitCode, signal }: Exit): void {
   process.exitCode = exitCode;
   if (signal) process.once('exit', () => process.removeAllListeners(signal).kill(process.pid, signal));
-  // Node would wait for an abandoned Azure call, and tidy up for milliseconds. But output must not be cut short.
+  // Fires only if something, such as an abandoned Azure call, keeps tf alive. Output must not be cut short even then.
   const flush = (stream: NodeJS.WriteStream) => new Promise((done) => stream.write('', done));
-  void Promise.all([process.stdout, process.stderr].filter((stream) => stream.writableLength).map(flush)).then(() =>
-    process.exit(),
-  );
+  setTimeout(
+    () => void Promise.all([process.stdout, process.stderr].map(flush)).then(() => process.exit()),
+    20,
+  ).unref();
 }
 
 function say(text: string): void {
