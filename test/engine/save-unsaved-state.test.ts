@@ -1,31 +1,13 @@
 import { expect, test } from 'vitest';
 import stateLocked from '../../playbooks/state-locked.js';
 import stateNotSaved from '../../playbooks/state-not-saved.js';
-import { toDiagnostic } from '../../src/errors/diagnostic.js';
-import { EARLIER_UNSAVED_STATE, findVeto } from '../../src/errors/vetoes.js';
+import { EARLIER_UNSAVED_STATE } from '../../src/errors/vetoes.js';
 import { A, B, failing, runHeal } from '../support/engine.js';
-import { LOCKED, toState } from '../support/fake-terraform.js';
+import { LOCKED } from '../support/fake-terraform.js';
+import { loseStateIn } from '../support/outage.js';
 
-const LOST = ['Failed to save state: refused 1a2b', 'Error releasing the state lock: response code 403'];
-const OWN = { id: 'own', who: 'me@here', since: 1500 };
-
-/** The first call of `method` ends in an outage: what it did is in the file alone, and its lock is still held. */
-function outage({ method = 'runCommand', beside = [], veto, then, ...options } = {}) {
-  const before = (world) => {
-    const { terraform, backend } = world;
-    const real = terraform[method].bind(terraform);
-    terraform[method] = async (...args) => {
-      terraform[method] = real;
-      const [resources, serial] = [structuredClone(terraform.resources), terraform.serial];
-      const result = await real(...args);
-      backend.unsaved = toState(terraform.resources, { serial: serial + 1 });
-      Object.assign(terraform, { resources, serial });
-      backend.lock = OWN;
-      then?.(world);
-      const errors = [...result.errors, ...[...beside, ...LOST].map((summary) => toDiagnostic({ summary }))];
-      return { ...result, exitCode: 1, hasSucceeded: false, errors, veto: veto ?? findVeto(errors) };
-    };
-  };
+function outage({ method = 'runCommand', beside, veto, then, ...options } = {}) {
+  const before = (world) => loseStateIn(world, { method, beside, veto, then });
   return runHeal({ config: { [A]: { size: 1 } }, playbooks: [stateNotSaved], before, ...options });
 }
 

@@ -2,14 +2,13 @@
 import stateLocked from '../../playbooks/state-locked.js';
 import stateNotSaved from '../../playbooks/state-not-saved.js';
 import updateNotSent from '../../playbooks/update-not-sent.js';
-import { toDiagnostic } from '../../src/errors/diagnostic.js';
-import { findVeto } from '../../src/errors/vetoes.js';
 import { needsPreparing } from '../../src/journal/review.js';
 import { refuse, warn } from '../../src/playbook-api/playbook.js';
 import { requireWithinLimit } from '../../src/terraform/limits.js';
 import { A, B, C, runHeal } from './engine.js';
 import { deleteGrant, on, playbook, repairOf, seen, wait } from './fake-playbooks.js';
-import { idOf, LOCKED, toState } from './fake-terraform.js';
+import { idOf, LOCKED } from './fake-terraform.js';
+import { loseStateIn } from './outage.js';
 
 const ADDRESSES = [A, B, C, 'terraform_data.d'];
 const ERRORS = [
@@ -17,7 +16,6 @@ const ERRORS = [
   ...['unsure', 'vague', 'inconsistent', 'unregistered', 'strange', 'expecting', 'Plugin did not respond'],
 ];
 const LOCK_ERROR = { summary: LOCKED, detail: 'Lock Info: ID: theirs Path: p Operation: OperationTypeApply Who: x' };
-const LOST = ['Failed to save state: refused', 'Error releasing the state lock: response code 403'];
 
 /** The runs of one seed: its command, and then the apply of a plan that it kept for review, if it kept one. */
 export async function playSeed(seed) {
@@ -202,7 +200,7 @@ function rollTroubles({ below, chance, pick }) {
   const cause = pick('signal', 'deadline', 'closed');
   const tooLarge = (what) => async () => requireWithinLimit(what, 2 ** 30);
   const troubles = [
-    [0.08, { before: (world) => loseStateIn(world, pick('runCommand', 'apply'), chance(0.3)) }],
+    [0.08, { before: (world) => startOutage(world, pick('runCommand', 'apply'), chance(0.3)) }],
     [0.06, atEvent(({ interrupt }) => interrupt(cause))],
     [0.04, atEvent(({ terraform }) => terraform.serial++)],
     [0.04, atEvent(({ terraform }) => (terraform.config[pick(A, B)] = { name: 'one', size: 9 }))],
@@ -225,19 +223,8 @@ function rollTroubles({ below, chance, pick }) {
   return troubles.flatMap(([share, trouble]) => (chance(share) ? trouble : []));
 }
 
-/** The first call of `method` ends in an outage: what it did is only in errored.tfstate, and its lock is still held. */
-function loseStateIn({ terraform, backend }, method, staysDown) {
-  const real = terraform[method].bind(terraform);
-  terraform[method] = async (...args) => {
-    terraform[method] = real;
-    const [resources, serial] = [structuredClone(terraform.resources), terraform.serial];
-    const result = await real(...args);
-    backend.unsaved = toState(terraform.resources, { serial: serial + 1 });
-    Object.assign(terraform, { resources, serial });
-    Object.assign(backend, { lock: { id: 'own', who: 'me@here', since: 1500 }, isDown: staysDown });
-    const errors = [...result.errors, ...LOST.map((summary) => toDiagnostic({ summary }))];
-    return { ...result, exitCode: 1, hasSucceeded: false, errors, veto: findVeto(errors) };
-  };
+function startOutage(world, method, staysDown) {
+  loseStateIn(world, { method, then: ({ backend }) => (backend.isDown = staysDown) });
 }
 
 function failFirstPulls(terraform, count) {

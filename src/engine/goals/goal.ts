@@ -18,7 +18,7 @@ export type Step =
   | { kind: 'succeeded'; exitCode: number }
   | End;
 
-/** `done` has terraform's exit code, which is 1 if tf knew none of its errors. `stopped` is tf's own refusal to go on. */
+/** `done` has terraform's exit code, also where it failed with errors unknown to tf. `stopped` is tf's own refusal. */
 export type End = { kind: 'done'; exitCode: number } | { kind: 'stopped'; why: StopDetails };
 
 /** What the loop works towards: to finish the user's command, or to write a plan for review. */
