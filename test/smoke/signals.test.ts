@@ -68,10 +68,11 @@ const startBehindPipe = (bed, env) =>
   );
 
 test('behind a pipe at a terminal, a provisioner can prompt, and every variable reaches terraform', async ({ bed }) => {
-  const asks = provisioner('echo Password: >/dev/tty; read word </dev/tty; echo $word ${var.my-name} >typed');
-  bed.write({ 'main.tf': `variable "my-name" { default = "lost" }\n${data('a', asks)}` });
+  // Terraform prints the command, before or after the prompt shows. So the prompt's text is kept in a file.
+  const asks = provisioner('cat prompt >/dev/tty; read word </dev/tty; echo $word ${var.my-name} >typed');
+  bed.write({ prompt: 'Password: ', 'main.tf': `variable "my-name" { default = "lost" }\n${data('a', asks)}` });
   const terminal = startBehindPipe(bed, { 'TF_VAR_my-name': 'kept' });
-  await terminal.answer('\nPassword:', 'sesame');
+  await terminal.answer('Password:', 'sesame');
   await terminal.finished;
   expect(bed.read('typed')).toBe('sesame kept\n');
 });
