@@ -86,17 +86,16 @@ export default definePlaybook<Facts>({
     const reason = isUnfinished ? undefined : await findReason(address, id, evidence);
     const lines = [seen, ...(reason ? [`Azure's reason: ${reason}`] : [])];
     const isApplication = isApplicationId(id);
+    if (!isOwed) {
+      const next = isApplication ? 'An apply that covers it deploys it again, or exits 1.' : 'Repair it in Azure.';
+      return warn(finding, `Terraform will go on saying that it needs no change. ${next}`, lines);
+    }
     // To send any other type again is safe only as the rest of a change that was approved.
     const actions =
       isApplication || isUnfinished
         ? await planRedeploy({ address, id, isUnfinished: Boolean(isUnfinished) }, evidence)
         : 'tf does not know how to make terraform deploy this type again.';
-    const canRedeploy = typeof actions !== 'string';
-    if (!isOwed) {
-      const next = canRedeploy ? 'An apply that covers it deploys it again, or exits 1.' : 'Repair it in Azure.';
-      return warn(finding, `Terraform will go on saying that it needs no change. ${next}`, lines);
-    }
-    if (!canRedeploy) {
+    if (typeof actions === 'string') {
       return refuse(finding, {
         reason: actions,
         evidence: lines,

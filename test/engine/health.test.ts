@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { UNSAVED_STATE } from '../../src/errors/vetoes.js';
 import { refuse, warn } from '../../src/playbook-api/playbook.js';
 import { UserError } from '../../src/support/errors.js';
+import { Stop } from '../../src/support/stop.js';
 import { A, B, failing, runHeal } from '../support/engine.js';
 import { on, playbook, repairOf, seen, wait } from '../support/fake-playbooks.js';
 import { idOf } from '../support/fake-terraform.js';
@@ -54,6 +55,34 @@ test.for([
 test('a success stays one when state cannot be read for the check', async () => {
   const before = ({ terraform }) => (terraform.pullState = () => Promise.reject(new UserError('no backend')));
   expect((await runHeal({ ...settled, ...redeploying(1), before })).end).toBe('ok');
+});
+
+const throwStop = (code) => () => {
+  throw new Stop({ code, reason: 'No.', next: 'Look.' });
+};
+const beside = ({ playbooks }, examine) => ({ playbooks: [playbook('other', () => [], { examine }), ...playbooks] });
+
+test.for(['cannot-repeat', 'other-state', 'too-large'])(
+  'the stop %s leaves a success alone only while nothing is known to be broken',
+  async (code) => {
+    const endOf = async (options) => (await runHeal({ ...settled, ...options, command: 'apply -auto-approve' })).end;
+    expect(await endOf(examining(throwStop(code)))).toBe('ok');
+    expect(await endOf(beside(redeploying(1), throwStop(code)))).not.toBe('ok');
+    expect(await endOf(examining(() => [seen(A)], throwStop(code)))).toBe(code);
+  },
+);
+
+test('a playbook that tries to change state turns a success red', async () => {
+  const examine = async (_, evidence) => void ((await evidence.state()).get(A).isTainted = true);
+  const { record } = await runHeal({ ...settled, ...examining(examine) });
+  expect([record.exitCode, record.stop.reason]).toEqual([1, expect.stringContaining('broken tried to change state')]);
+});
+
+test('a success stays one when the deadline ends the check', async () => {
+  let interrupt;
+  const examine = () => new Promise(() => interrupt('deadline'));
+  const before = (world) => ({ interrupt } = world);
+  expect((await runHeal({ ...settled, ...examining(examine), before })).record.exitCode).toBe(0);
 });
 
 test.for([

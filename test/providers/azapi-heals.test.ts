@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Stop } from '../../src/support/stop.js';
 import { APPLICATION_TYPE, azapiAssignment, azapiExists, azapiFailure, azapiValues } from '../support/azapi.js';
 import { runAzapi } from '../support/fake-azapi.js';
 import { GROUP, PRINCIPAL, ROLE, SUBSCRIPTION } from '../support/logs.js';
@@ -71,6 +72,16 @@ describe('a managed application', () => {
     const run = await heal({ state: { [A]: { ...values(NEW), id, output: { a: 1 } } }, settings: { allow } });
     expect([run.record.outcome, run.applies.filter((line) => line !== 'apply')]).toEqual([outcome, applies]);
     expect(run.terraform.resources[A].response_export_values).toBeNull();
+  });
+
+  test.for([
+    ['apply -auto-approve', { exitCode: 1, stop: { code: 'cannot-repeat' } }],
+    ['plan', { exitCode: 0, findings: [{ verdict: 'warning' }] }],
+  ])('that is Failed is not passed over when tf cannot plan after `%s`', async ([command, expected]) => {
+    const piped = new Stop({ code: 'cannot-repeat', reason: 'The variables came from a pipe.', next: 'Use a file.' });
+    const before = ({ terraform }) => (terraform.plan = () => Promise.reject(piped));
+    const run = await heal({ state: { [A]: { ...values(NEW), id, output: {} } }, command, before });
+    expect(run.record).toMatchObject(expected);
   });
 
   test('that is Failed outside state is imported at the configured version, and deployed again', async () => {

@@ -20,6 +20,9 @@ export interface Survey {
 
 type Look = (playbook: Playbook, evidence: Evidence) => Promise<Foresight[]> | Foresight[] | undefined;
 
+/** Given a stop that one playbook met while it looked. If true, only that playbook's part is unchecked. */
+export type GoesOnAfter = (stop: Stop) => boolean;
+
 /** Gets one verdict for each finding. Give `plan` if the findings were foreseen in it. */
 export async function investigate(run: Run, findings: readonly Finding[], plan?: Plan): Promise<Verdict[]> {
   const byPlaybook = groupBy(findings, ({ playbook }) => playbook);
@@ -36,13 +39,15 @@ export const foresee = (run: Run, plan: Plan): Promise<Survey> =>
   survey(run, plan, (playbook, evidence) => playbook.foresee?.(plan, evidence));
 
 /** Finds what is broken in Azure among resources that terraform would leave alone, or would only replace. */
-export const examine = (run: Run, suspects: Suspect[]): Promise<Survey> =>
-  survey(run, undefined, (playbook, evidence) => {
+export function examine(run: Run, suspects: Suspect[], goesOnAfter?: GoesOnAfter): Promise<Survey> {
+  const look: Look = (playbook, evidence) => {
     const wanted = suspects.filter(({ address }) => !isListed(run.settings.deny, playbook.id, address));
     return wanted.length ? playbook.examine?.(wanted, evidence) : undefined;
-  });
+  };
+  return survey(run, undefined, look, goesOnAfter);
+}
 
-async function survey(run: Run, plan: Plan | undefined, look: Look): Promise<Survey> {
+async function survey(run: Run, plan: Plan | undefined, look: Look, goesOnAfter?: GoesOnAfter): Promise<Survey> {
   const { playbooks, cancellation, settings } = run;
   const findings: Finding[] = [];
   const unchecked: Survey['unchecked'] = [];
@@ -55,7 +60,7 @@ async function survey(run: Run, plan: Plan | undefined, look: Look): Promise<Sur
         else findings.push({ ...seen, playbook: id });
       }
     } catch (error) {
-      if (error instanceof Stop) throw error;
+      if (error instanceof Stop && !goesOnAfter?.(error)) throw error;
       if (isWriteToFrozen(error)) throw triedToChange(id, error);
       unchecked.push({ playbook: id, address: null, reason: `The playbook failed: ${messageOf(error)}` });
     }
