@@ -55,6 +55,19 @@ test.for([
   expect(urls.some((url) => url.endsWith('/built-in-ids.js'))).toBe(checksId);
 });
 
+test.for(['team.cjs', 'team.js'])(
+  '%s is refused as CommonJS, where a change to a plan fails in silence',
+  async (name, { bed }) => {
+    bed.write({
+      'main.tf': 'resource "terraform_data" "a" {}\n',
+      '.tf-heal.yaml': `playbooks: [${name}]\n`,
+      [name]: "module.exports = { id: 'team', title: 'A', permissions: [], lastingFix: 'B', investigate: () => [] };",
+    });
+    expect(exited(await bed.tf([...APPLY, '--heal-preflight']), 1).stderr).toContain(`${name}: it is CommonJS`);
+    expect(bed.state()).toEqual({});
+  },
+);
+
 test.for([
   ["the plan's list of changes", '(plan) => { plan.resource_changes = []; }'],
   ['that list itself', '(plan) => { plan.resource_changes.splice(0); }'],

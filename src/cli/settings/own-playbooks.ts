@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
@@ -39,9 +40,11 @@ async function loadModules<T>(file: SettingsDocument, key: keyof typeof KINDS): 
   const { noun, shape } = KINDS[key];
   const loaded: T[] = [];
   for (const [index, name] of (file.values[key] ?? []).entries()) {
+    const path = resolve(dirname(file.path), name);
     let exported: unknown;
     try {
-      const module = (await import(pathToFileURL(resolve(dirname(file.path), name)).href)) as { default?: unknown };
+      const module = (await import(pathToFileURL(path).href)) as { default?: unknown };
+      if (wasLoadedAsCommonJs(path)) throw new Error('it is CommonJS. Name it .mjs, and use `export default`');
       exported =
         typeof module.default === 'function'
           ? await (module.default as (given: typeof api) => unknown)(api)
@@ -59,4 +62,10 @@ async function loadModules<T>(file: SettingsDocument, key: keyof typeof KINDS): 
     loaded.push(exported as T);
   }
   return loaded;
+}
+
+/** Such code need not be strict. Its change to a frozen plan would then fail in silence, and its check would find nothing. */
+function wasLoadedAsCommonJs(path: string): boolean {
+  const require = createRequire(path);
+  return require.resolve(path) in require.cache;
 }
