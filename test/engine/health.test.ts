@@ -67,7 +67,7 @@ test.for(['cannot-repeat', 'other-state', 'too-large'])(
   async (code) => {
     const endOf = async (options) => (await runHeal({ ...settled, ...options, command: 'apply -auto-approve' })).end;
     expect(await endOf(examining(throwStop(code)))).toBe('ok');
-    expect(await endOf(beside(redeploying(1), throwStop(code)))).not.toBe('ok');
+    expect(await endOf(beside(redeploying(1), throwStop(code)))).toBe(code === 'too-large' ? 'healed' : code);
     expect(await endOf(examining(() => [seen(A)], throwStop(code)))).toBe(code);
   },
 );

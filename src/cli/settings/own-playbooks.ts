@@ -64,7 +64,7 @@ async function loadModules<T>(file: SettingsDocument, key: keyof typeof KINDS): 
   return loaded;
 }
 
-/** Such code need not be strict. Its change to a frozen plan would then fail in silence, and its check would find nothing. */
+/** CommonJS without 'use strict' ignores a write to a frozen plan, so a check that relies on one would find nothing. */
 function wasLoadedAsCommonJs(path: string): boolean {
   const require = createRequire(path);
   return require.resolve(path) in require.cache;

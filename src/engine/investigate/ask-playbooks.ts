@@ -20,8 +20,15 @@ export interface Survey {
 
 type Look = (playbook: Playbook, evidence: Evidence) => Promise<Foresight[]> | Foresight[] | undefined;
 
-/** Given a stop that one playbook met while it looked. If true, only that playbook's part is unchecked. */
-export type GoesOnAfter = (stop: Stop) => boolean;
+/**
+ * Called when a playbook's read throws a stop. It throws to end the run. If it returns, that playbook's part counts as
+ * unchecked, and the findings of the others stand.
+ */
+export type OnStop = (stop: Stop) => void;
+
+const rethrow: OnStop = (stop) => {
+  throw stop;
+};
 
 /** Gets one verdict for each finding. Give `plan` if the findings were foreseen in it. */
 export async function investigate(run: Run, findings: readonly Finding[], plan?: Plan): Promise<Verdict[]> {
@@ -39,15 +46,15 @@ export const foresee = (run: Run, plan: Plan): Promise<Survey> =>
   survey(run, plan, (playbook, evidence) => playbook.foresee?.(plan, evidence));
 
 /** Finds what is broken in Azure among resources that terraform would leave alone, or would only replace. */
-export function examine(run: Run, suspects: Suspect[], goesOnAfter?: GoesOnAfter): Promise<Survey> {
+export function examine(run: Run, suspects: Suspect[], onStop?: OnStop): Promise<Survey> {
   const look: Look = (playbook, evidence) => {
     const wanted = suspects.filter(({ address }) => !isListed(run.settings.deny, playbook.id, address));
     return wanted.length ? playbook.examine?.(wanted, evidence) : undefined;
   };
-  return survey(run, undefined, look, goesOnAfter);
+  return survey(run, undefined, look, onStop);
 }
 
-async function survey(run: Run, plan: Plan | undefined, look: Look, goesOnAfter?: GoesOnAfter): Promise<Survey> {
+async function survey(run: Run, plan: Plan | undefined, look: Look, onStop = rethrow): Promise<Survey> {
   const { playbooks, cancellation, settings } = run;
   const findings: Finding[] = [];
   const unchecked: Survey['unchecked'] = [];
@@ -60,7 +67,7 @@ async function survey(run: Run, plan: Plan | undefined, look: Look, goesOnAfter?
         else findings.push({ ...seen, playbook: id });
       }
     } catch (error) {
-      if (error instanceof Stop && !goesOnAfter?.(error)) throw error;
+      if (error instanceof Stop) onStop(error);
       if (isWriteToFrozen(error)) throw triedToChange(id, error);
       unchecked.push({ playbook: id, address: null, reason: `The playbook failed: ${messageOf(error)}` });
     }

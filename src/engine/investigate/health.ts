@@ -16,7 +16,7 @@ import { failedUpdateLost } from '../approval/violations.js';
 import { isListed } from '../ports/settings.js';
 import { isFinished } from '../run/resource-history.js';
 import type { Run } from '../run/run.js';
-import { examine, type GoesOnAfter, type Survey } from './ask-playbooks.js';
+import { examine, type OnStop, type Survey } from './ask-playbooks.js';
 
 const PATIENCE = 10 * SECOND;
 
@@ -40,26 +40,27 @@ export async function requireHealed({ history, repairQueue, cache, clock, cancel
 
 /**
  * What Azure shows as broken after a command that succeeded. Give `first` if that was the user's own command, which
- * stays a success when nothing can be learned, or the check is cancelled. A stop that a finding leads to stands.
+ * stays a success when nothing can be learned, or the check is cancelled. Once a playbook has found something broken,
+ * any other stop ends the run.
  */
 export async function findBroken(run: Run, first?: Result): Promise<Verdict[]> {
   const { directory, cancellation, cache, limits, ui } = run;
   if (!isChecked(run)) return [];
-  const goesOnAfter = (error: unknown): boolean => {
-    if (!isTooLarge(error)) return first !== undefined && (error instanceof Stop || isUserError(error));
-    ui.note(`${error.message} So it did not ask Azure whether all of it works.`);
-    return true;
+  const passOverOrThrow = (error: unknown): undefined => {
+    if (isTooLarge(error)) ui.note(`${error.message} So it did not ask Azure whether all of it works.`);
+    else if (!first || !(error instanceof Stop || isUserError(error))) throw error;
   };
-  let hasReadState = false;
+  // A saved plan names its own state, which need not be the one that the directory is set up for.
+  const saved = first && directory.readPlanArchive()?.state;
+  const state = saved ?? (await cancellation.untilCancelled(cache.state()).catch(passOverOrThrow));
+  if (!state) return [];
+  const check = () => examineState(run, state, passOverOrThrow, first?.transcript);
   try {
-    // A saved plan names its own state, which need not be the one that the directory is set up for.
-    const state = (first && directory.readPlanArchive()?.state) ?? (await cancellation.untilCancelled(cache.state()));
-    hasReadState = true;
-    const check = () => examineState(run, state, goesOnAfter, first?.transcript);
     return await (first ? limits.inAHurry(check) : check());
   } catch (error) {
-    if ((!hasReadState || cancellation.cause) && goesOnAfter(error)) return [];
-    throw error;
+    if (!cancellation.cause) throw error;
+    passOverOrThrow(error);
+    return [];
   }
 }
 
@@ -69,12 +70,7 @@ function isChecked({ invocation, directory }: Run): boolean {
   return archive ? archive.mode === 'normal' : !invocation.isOn('destroy') && !invocation.isOn('refresh-only');
 }
 
-async function examineState(
-  run: Run,
-  state: State,
-  goesOnAfter: GoesOnAfter,
-  transcript?: Transcript,
-): Promise<Verdict[]> {
+async function examineState(run: Run, state: State, onStop: OnStop, transcript?: Transcript): Promise<Verdict[]> {
   const { invocation, history, notes, ui, playbooks, settings } = run;
   const isInState = ({ id, address }: { id: string; address: string }) => sameId(state.get(address)?.id, id);
   if (invocation.applies) {
@@ -84,7 +80,7 @@ async function examineState(
   }
 
   const suspects = listSuspects(run, state, transcript?.printedPlan);
-  const { verdicts, unchecked } = await examine(run, suspects, goesOnAfter);
+  const { verdicts, unchecked } = await examine(run, suspects, onStop);
   const open = new Set([...verdicts.map(({ finding }) => finding.address), ...unchecked.map((one) => one.address)]);
   const isDenied = (address: string) =>
     playbooks.some((playbook) => 'note' in playbook && isListed(settings.deny, playbook.id, address));
