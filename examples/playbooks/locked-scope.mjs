@@ -1,4 +1,7 @@
-// A team's backup job puts a lock on its resource groups for a few minutes. Any other lock is meant to stay.
+// An example of a team's own playbook. docs/extending/playbook.md explains each part.
+// The team's backup job locks some resource groups for a few minutes, and an apply fails during that time.
+// This playbook waits if the locked group exists and its name starts with `prefix`.
+// Any other lock is meant to stay, so the playbook refuses to wait for it.
 
 /** @param {typeof import('tf-heal')} api */
 export default ({ definePlaybook, hasCode, judgeEach, lastSegment, MINUTE, refuse, repair, SECOND }) =>
