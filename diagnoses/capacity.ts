@@ -136,7 +136,7 @@ function advise(sizes: Size[], name: string, { region, zones }: Omit<Facts, 'siz
     ...(nearest.length ? [`use ${listWith('or', nearest)}`] : []),
     ...(open.length ? [`keep the size and use zone ${listWith('or', open)}`] : []),
   ].join('; or ');
-  return { cause, next: choices ? `Instead, ${choices}.` : 'No size like it is open there. Use another region.' };
+  return { cause, next: choices ? `Instead, ${choices}.` : 'No similar size is available there. Use another region.' };
 }
 
 function where({ region, zones }: Omit<Facts, 'size'>): string {

@@ -108,7 +108,7 @@ function adviseOnFirewall({ guarded, caller }: Facts, isPrivate: boolean, flags:
   if (isPrivate) return { next: `Public access is off, so no address rule helps: ${FROM_INSIDE}.` };
   const add = guarded?.service.addRule;
   return {
-    next: `Add ${caller ?? "this machine's address"} to its rules, or ${FROM_INSIDE}. A hosted agent's address changes with each run.`,
+    next: `Add ${caller ?? "this machine's address"} to its rules, or ${FROM_INSIDE}. A hosted CI agent's address changes with each run.`,
     commands: add && caller ? [[...add, guarded.name, '--ip-address', caller, ...flags]] : [],
   };
 }

@@ -53,7 +53,7 @@ const NEED =
 
 export default defineDiagnosis<Shortfall>({
   id: 'quota',
-  title: 'A quota or standing limit is reached',
+  title: 'A quota or fixed limit is reached',
   permissions: [
     ...Object.keys(USAGE_VERSIONS).map((namespace) => `Microsoft.${namespace}/locations/usages/read`),
     'Microsoft.Compute/skus/read',
@@ -70,7 +70,7 @@ export default defineDiagnosis<Shortfall>({
     const facts = { quota, region: regionIn(text), limit, used, need };
     if (need !== undefined) return { ...describeShortfall(facts), facts };
 
-    const cause = `Azure has a standing limit here, which waiting does not lift. It says: ${quoteAzure(diagnostic)}`;
+    const cause = `This is a quota or fixed limit, so waiting cannot help. It says: ${quoteAzure(diagnostic)}`;
     return { cause, next: adviseOnLimit(diagnostic, limit), facts };
   },
 

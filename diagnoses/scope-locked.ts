@@ -42,7 +42,7 @@ export default defineDiagnosis<Facts>({
     const scopes = idsIn(/are locked: '([^']+)/.exec(text)?.[1] ?? '');
     return {
       cause: `A lock on ${scopes.length ? listWith('and', scopes) : 'the resource or above it'} forbids this ${operation}.`,
-      next: 'Ask its owner to lift it for this change, or leave the resource as it is.',
+      next: "Ask the lock's owner to remove it for this change, or leave the resource as it is.",
       commands: [['az', 'lock', 'list', ...subscriptionFlag(diagnostic), '--output', 'table']],
       facts: { operation, scopes },
     };
@@ -58,7 +58,7 @@ export default defineDiagnosis<Facts>({
     if (locks.length) return advise(locks, operation, await evidence.state());
     return {
       cause: `A lock on ${listWith('and', scopes)} forbade this ${operation}, and Azure no longer lists one there.`,
-      next: 'A deleted lock can hold for a few minutes more. Run the command again.',
+      next: 'Azure can enforce a deleted lock for a few more minutes. Run the command again.',
     };
   },
 
@@ -103,7 +103,7 @@ async function check(
   if (!locks.length) return undefined;
   // Many types are only a setting of another resource, and their delete is a write.
   if (!place || !armType)
-    return { address, unchecked: 'There is a lock, and tf cannot tell whether it binds this change.' };
+    return { address, unchecked: 'There is a lock, and tf cannot tell whether it applies to this change.' };
 
   const isGrant = isOfType(target, ARM_TYPES.assignment);
   const presence = action === 'create' && !isGrant ? await presences.of(target) : undefined;
@@ -131,6 +131,6 @@ function advise(locks: ManagementLock[], operation: LockedOperation, state: Stat
       cause,
       next: `Remove ${listWith('and', owners)} in an apply of its own first, or leave the resource as it is.`,
     };
-  const next = 'Ask its owner to lift it for this change, and to put it back afterwards.';
+  const next = "Ask the lock's owner to remove it for this change, and to put it back afterwards.";
   return { cause, next, commands: locks.map(deleteLock) };
 }

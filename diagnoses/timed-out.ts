@@ -20,7 +20,7 @@ export default defineDiagnosis({
     const isRead = operation === 'read';
     const mayLand =
       operation === 'write' &&
-      'A create may still land, and is then in Azure but not in state: look there before you run again.';
+      'Azure may still create the resource, which is then not in state. Check in Azure before you run again.';
     const raise = `raise ${operation ? `${TIMEOUTS[operation]} in ` : ''}the resource's timeouts block`;
     // The providers send a request again after a 429 or a 5xx until their time is up, and then print only that.
     const advice = WAITING.test(diagnostic.text)

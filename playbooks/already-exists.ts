@@ -23,7 +23,8 @@ import { hasProvisioningState, isAssociation, isBroken, isBusy, showFailures, to
 import { importIdIn } from '../knowledge/ids.js';
 import { cannotAsk, isAcceptedCreate, isAzureType, needsImport, wasCreatedByRun } from '../knowledge/signals.js';
 
-const CHECK_PLAN = 'tf imports it only if the plan then replaces nothing; by hand, check that too.';
+const CHECK_PLAN =
+  'tf imports it only if the plan then replaces nothing. If you import it by hand, check the plan for that too.';
 
 const SETTLING: Wait = {
   kind: 'wait',
@@ -48,7 +49,7 @@ export default definePlaybook<Existing>({
   ],
   findsOrphans: true,
   fix: existingResourceFix,
-  lastingFix: 'If the resource is yours, import it once, in this state alone. Otherwise give the new one another name.',
+  lastingFix: 'If the resource is yours, import it, into this state only. Otherwise give the new one another name.',
 
   recognise(diagnostic) {
     const { address, resourceType, text } = diagnostic;
@@ -126,7 +127,7 @@ async function judgeByHealth(finding: Finding, target: Target, evidence: Evidenc
   // Behind a live holder that wait would only add to the lock's. It follows once tf has the lock.
   if (isBusy(state) && evidence.run.isLockedOut) {
     const adoption = await adopt(finding, target, evidence);
-    const warning = `Azure has it as ${state}, so the lock's holder may be alive. tf waits for it to settle before an import.`;
+    const warning = `Azure has it as ${state}, so the run that holds the lock may still be alive. tf waits for it to settle before an import.`;
     return { ...adoption, warning: [warning, adoption.warning].filter(Boolean).join(' ') };
   }
   if (isBusy(state)) {
@@ -148,9 +149,9 @@ async function judgeByHealth(finding: Finding, target: Target, evidence: Evidenc
     'Repair it in Azure, or delete it there if it is yours and holds nothing that you need. Then run the command again.';
   if (isAssociation(parseAddress(address).type)) next = 'Repair that resource in Azure, and run the command again.';
   else if (ownership.owner === 'other')
-    next = 'Give the new one another name, or ask its maker to repair or delete it.';
+    next = 'Give the new one another name, or ask whoever created the existing one to repair or delete it.';
   return refuse(finding, {
-    reason: `Azure has it as ${state}. After an import, terraform would plan nothing and leave it so.`,
+    reason: `Azure has it as ${state}. After an import, terraform would plan no change and leave it broken.`,
     evidence: [
       `${id} is ${state}.`,
       reason ? `Azure's reason: ${reason}` : 'Azure keeps no reason on the resource; its activity log has one.',

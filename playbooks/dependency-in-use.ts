@@ -31,7 +31,12 @@ const CONTENTS =
 // Only a person lifts these.
 const PROTECTED = /immutab|legal ?hold|\bCNAME/i;
 const MOST_HOLDERS = 5;
-const WAIT: Wait = { kind: 'wait', reason: 'the holder to let go', pause: 10 * SECOND, patience: 10 * MINUTE };
+const WAIT: Wait = {
+  kind: 'wait',
+  reason: 'the resource to be no longer in use',
+  pause: 10 * SECOND,
+  patience: 10 * MINUTE,
+};
 
 export default definePlaybook<{ holders: string[]; nested: string[] }>({
   id: 'dependency-in-use',
@@ -40,7 +45,7 @@ export default definePlaybook<{ holders: string[]; nested: string[] }>({
   permissions: [],
   fix: holderFix,
   lastingFix:
-    'If this configuration has the holder, make it refer to what it uses, so that terraform deletes it first. Otherwise detach or delete the holder yourself.',
+    'If the resource that uses it is in this configuration, add a reference between the two, so that terraform deletes them in order. Otherwise detach or delete that resource yourself.',
 
   recognise(diagnostic) {
     if (!isHeld(diagnostic) || !mayPass(diagnostic)) return undefined;
@@ -70,9 +75,9 @@ export default definePlaybook<{ holders: string[]; nested: string[] }>({
       const isDeleting = /^Deleting$/i.test(valueOf(now)?.provisioningState ?? '');
       if (/serviceAssociationLinks/i.test(holder) || !(isDestroyed || isDeleting || now.status === 'absent')) {
         return refuse(finding, {
-          reason: `${holder} holds it, and nothing shows that to be on its way out. tf never deletes a holder.`,
+          reason: `${holder} still uses it, and nothing shows that this is about to end. tf never deletes a resource to free another.`,
           evidence: now.status === 'unknown' ? [cannotAsk(now.reason)] : [],
-          next: 'Detach or delete the holder, and run the command again.',
+          next: 'Detach or delete the resource that uses it, and run the command again.',
         });
       }
       if (isDeleting) deleting.push(whole);
@@ -81,12 +86,12 @@ export default definePlaybook<{ holders: string[]; nested: string[] }>({
     if (holders.length === 0) {
       const kin = own && destroyed.find((id) => sameId(serviceOf(id), serviceOf(own)));
       if (kin) {
-        const guess = `The error names no holder. This run destroyed ${kin}, of the same service, which may be it.`;
+        const guess = `The error does not say what uses it. It may be ${kin}, of the same service, which this run destroyed.`;
         return repair(finding, { evidence: [guess], actions: [{ ...WAIT, retries: 3 }] });
       }
       return refuse(finding, {
-        reason: 'The error does not say what holds it.',
-        next: 'Find the holder in the portal.',
+        reason: 'The error does not say what uses it.',
+        next: 'Find what uses it in the Azure portal.',
       });
     }
     const until = async () =>

@@ -35,15 +35,15 @@ interface Facts {
 
 export default definePlaybook<Facts>({
   id: 'half-created',
-  title: 'A create failed after Azure had made the resource',
-  remedy: 'untaint, refresh, update within the approved values',
+  title: 'A create failed after Azure had created the resource',
+  remedy: 'untaint it, and finish it with an update',
   permissions: [],
   fix: noAdvice,
   lastingFix: 'Remove the cause of the error that interrupted the create. It is named in the finding before this one.',
 
   examine: (suspects) =>
     suspects.flatMap(({ address, type, id, error, isHalfMade, isNamed }) => {
-      const cause = 'Its create failed half way, so terraform would delete it and make it again.';
+      const cause = 'Its create failed half way, so terraform would delete it and create it again.';
       const isAccepted = isNamed === true || WHILE_POLLING.test(error?.text ?? '');
       return isHalfMade && id ? { address, cause, facts: { id, type, isAccepted } } : [];
     }),
@@ -70,7 +70,8 @@ async function sendAgain(finding: Finding<Facts>, evidence: Evidence): Promise<V
   const address = finding.address ?? '';
   const { id, isAccepted } = finding.facts;
   if (!isAccepted) {
-    const doubt = "State takes this type in even when Azure refused the create, so it may be somebody else's.";
+    const doubt =
+      "The provider saves this type to state even when Azure refused the create, so the object may be somebody else's.";
     return leaveTainted(finding, doubt);
   }
   const actions = await planRedeploy({ address, id, isUnfinished: true }, evidence);
@@ -86,7 +87,7 @@ async function sendAgain(finding: Finding<Facts>, evidence: Evidence): Promise<V
 
 function findInType(type: string, id: string): string | undefined {
   const isReadable = type.startsWith('azurerm_') && isResourceId(id) && !isAssociation(type);
-  return isReadable ? undefined : 'tf cannot tell how much of this type Azure shows.';
+  return isReadable ? undefined : 'tf cannot tell whether Azure shows every setting of this type.';
 }
 
 async function findInPlan(address: string, evidence: Evidence): Promise<string | undefined> {

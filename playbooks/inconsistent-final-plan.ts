@@ -6,7 +6,7 @@ const SUBJECT = new RegExp(`When expanding the plan for (${ADDRESS}) to include`
 export default definePlaybook<undefined>({
   id: 'inconsistent-final-plan',
   title: 'A provider changed its plan during the apply',
-  remedy: 'plan again once, within the approval',
+  remedy: 'plan again, and retry once',
   permissions: [],
   fix: finalPlanAdvice,
   lastingFix:
@@ -15,7 +15,7 @@ export default definePlaybook<undefined>({
   recognise({ summary, text, address }) {
     if (summary !== 'Provider produced inconsistent final plan') return undefined;
     return {
-      cause: 'With the values that the apply brought, the provider planned something else than before.',
+      cause: 'Once the apply had filled in the unknown values, the provider planned a different change.',
       address: address ?? SUBJECT.exec(text)?.[1] ?? null,
       facts: undefined,
     };

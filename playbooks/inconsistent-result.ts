@@ -21,12 +21,12 @@ export default definePlaybook<undefined>({
   investigate: judgeEach((finding) => {
     if (!finding.address) {
       return refuse(finding, {
-        reason: 'The error does not say which object this is, so applying again could make a second one.',
-        next: 'Find the object that was made, and import or delete it.',
+        reason: 'The error does not say which object this is, so applying again could create a duplicate.',
+        next: 'Find the object that was created, and import or delete it.',
       });
     }
     return repair(finding, {
-      evidence: ['If it exists, this run made it.'],
+      evidence: ['If it exists, this run created it.'],
       actions: [
         {
           kind: 'wait',

@@ -22,7 +22,7 @@ const isOn = (scope: string, lock: string) => sameId(LOCK.exec(lock)?.[1], scope
 
 export default definePlaybook<{ scopes: string[] }>({
   id: 'lock-removed',
-  title: 'A lock refused a change, where this run deletes one',
+  title: 'A lock refused a change, in a run that deletes a lock',
   remedy: 'wait',
   permissions: ['Microsoft.Authorization/locks/read'],
   fix: lockFix,
@@ -53,8 +53,8 @@ export default definePlaybook<{ scopes: string[] }>({
       const standing = others[0]?.id ?? remade?.id;
       if (standing ?? gone.length === 0) {
         return refuse(finding, {
-          reason: standing ? `The lock ${standing} still stands.` : `This run deleted no lock on ${scope}.`,
-          next: 'Have its owner lift it, and run the command again. tf never removes a lock.',
+          reason: standing ? `The lock ${standing} still exists.` : `This run deleted no lock on ${scope}.`,
+          next: "Have the lock's owner remove it, and run the command again. tf never removes a lock.",
         });
       }
       seen.push(...gone.map((id) => `This run deleted the lock ${id}.`));
@@ -62,7 +62,9 @@ export default definePlaybook<{ scopes: string[] }>({
     }
     return repair(finding, {
       evidence: seen,
-      actions: [{ kind: 'wait', reason: 'the deleted lock to lapse', pause: 10 * SECOND, patience: 10 * MINUTE }],
+      actions: [
+        { kind: 'wait', reason: 'Azure to stop enforcing the deleted lock', pause: 10 * SECOND, patience: 10 * MINUTE },
+      ],
     });
   }),
 });

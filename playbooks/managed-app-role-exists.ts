@@ -49,7 +49,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'managed-app-role-exists',
   title: "A managed application's template grants a role that is already granted",
-  remedy: 'delete the duplicate',
+  remedy: 'delete the duplicate role assignment',
   permissions: [
     'Microsoft.Solutions/applications/read',
     ...['read', 'delete', 'write'].map((verb) => `${ASSIGNMENTS}/${verb}`),
@@ -77,7 +77,7 @@ export default definePlaybook<Facts>({
     const id = applicationIn(text);
     return {
       cause:
-        "The publisher's template grants a role that is granted under another name, usually by an earlier deployment.",
+        "The publisher's template creates a role assignment that already exists under another name, usually from an earlier deployment.",
       commands: id ? lookFor(id) : [],
       facts: { id, name: existingAssignmentIn(text) },
     };
@@ -146,7 +146,8 @@ async function judge(finding: Finding<Facts>, evidence: Evidence): Promise<Verdi
   if (!diagnostic) {
     const isProven =
       first && (found.hasCollidedBefore || evidence.deletedBefore().some((old) => sameGrant(old, first.assignment)));
-    const reason = 'tf deletes ahead only the one assignment that it knows has collided before.';
+    const reason =
+      'Before an apply, tf deletes an assignment only if it knows that this assignment has collided before.';
     if (!isProven || doubt || finding.facts.isIdle) return { ...warn(finding, reason, listed), reviewable };
   }
   if (failure) return refuse(finding, { reason: cannotAsk(failure), evidence: listed, next, commands });
@@ -223,7 +224,8 @@ function toRepair(
       { kind: 'application-succeeded', id },
       { kind: 'role-held', grant: { scope, roleDefinitionId, principalId } },
     ],
-    warning: 'The identity lacks this role until the deployment grants it again. If it does not, tf puts it back.',
+    warning:
+      'The identity lacks this role until the deployment grants it again. If the deployment does not, tf restores the assignment.',
   });
 }
 

@@ -84,7 +84,7 @@ export default definePlaybook<{ ids: string[] }>({
     const failed = ids.find((_, index) => /^Failed$/i.test(states[index] ?? ''));
     if (failed ?? (finding.diagnostic && mentions(finding.diagnostic, HAS_FAILED))) {
       return refuse(finding, {
-        reason: `${failed ?? 'The resource that it depends on'} is in the Failed state, which waiting does not end.`,
+        reason: `${failed ?? 'The resource that it depends on'} is in the Failed state, so waiting cannot help.`,
         next: REPAIR_FAILED,
       });
     }

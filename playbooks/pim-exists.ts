@@ -96,7 +96,7 @@ export default definePlaybook<{ id?: string }>({
     const byHand = { next: 'Check whose assignment it is, and import it if it is yours.', commands };
     if (address && !PIM_TYPES.includes(parseAddress(address).type)) {
       return refuse(finding, {
-        reason: 'This resource is a request for the assignment, and no import can take an existing assignment as that.',
+        reason: 'This resource is a request for an assignment, so an existing assignment cannot be imported into it.',
         next: 'Remove the resource, have it update the assignment (AdminUpdate), or end the existing one in PIM.',
       });
     }
@@ -139,7 +139,7 @@ export default definePlaybook<{ id?: string }>({
     const activation = found.value.find(isActivation);
     if (activation) {
       return refuse(finding, {
-        reason: "This is a person's live activation, which is not terraform's to adopt or remove.",
+        reason: 'This is a role that a person has activated in PIM, so tf will not import or remove it.',
         next: applyAfter(activation),
       });
     }

@@ -88,7 +88,9 @@ export default definePlaybook<Facts>({
         return refuse(finding, {
           reason: cannotAsk(schedules.reason),
           evidence: schedules.isUnasked
-            ? ["The provider's word is not enough, since no plan shows that this same assignment would be made again."]
+            ? [
+                "tf does not rely on the provider's error alone, since no plan shows that this same assignment would be created again.",
+              ]
             : [],
           next: 'Check in the portal that the assignment is gone, and only then remove it from state.',
           commands: finding.commands,

@@ -49,7 +49,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'principal-not-replicated',
   title: 'Azure cannot find a principal',
-  remedy: 'wait, or name the right id',
+  remedy: 'wait, or tell you the right id',
   permissions: [],
   fix: principalFix,
   lastingFix:
@@ -116,7 +116,7 @@ export default definePlaybook<Facts>({
       return refuse(finding, { reason: wrong.reason, evidence: [wrong.evidence], next: adviseOn(wrong) });
     }
     if (!finding.diagnostic)
-      return warn(finding, 'Unless it was made moments ago, the apply will wait for it and fail.');
+      return warn(finding, 'Unless it was created moments ago, the apply will wait for it and fail.');
     return waitForReplication(finding, evidence, azure);
   }),
 });
@@ -135,7 +135,7 @@ async function waitForReplication(finding: Finding<Facts>, evidence: Evidence, a
   );
   const object = id ? await azure.directoryObject('object', id) : undefined;
   const seen = [
-    ...(maker ? [`This run made it, with ${maker}.`] : []),
+    ...(maker ? [`This run created it, with ${maker}.`] : []),
     ...(object?.status === 'found' ? [`Microsoft Graph has it as "${object.value.displayName}".`] : []),
     ...(object?.status === 'absent' ? ['Microsoft Graph does not have it yet, under any kind of id.'] : []),
     ...(object?.status === 'unknown' ? [`Microsoft Graph could not be asked: ${object.reason}`] : []),

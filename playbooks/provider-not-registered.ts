@@ -44,7 +44,7 @@ export default definePlaybook<Facts>({
   permissions: ['Microsoft.Resources/subscriptions/providers/read', '*/register/action'],
   fix: registrationFix,
   lastingFix:
-    "Add the namespace to the provider's resource_providers_to_register (from azurerm 4), or register it when the subscription is made.",
+    "Add the namespace to the provider's resource_providers_to_register (from azurerm 4), or register it when the subscription is created.",
 
   recognise(diagnostic) {
     const isUnregistered =
@@ -123,7 +123,7 @@ export default definePlaybook<Facts>({
     return repair(finding, {
       evidence: seen,
       actions: [{ kind: 'register-provider', address, subscription, namespace: provider.value.namespace }],
-      warning: 'This holds for the whole subscription, and tf does not undo it.',
+      warning: 'The registration applies to the whole subscription, and tf does not undo it.',
     });
   }),
 });

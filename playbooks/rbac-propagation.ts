@@ -82,7 +82,8 @@ export default definePlaybook<Facts>({
     }
     if (seen.length === 0) {
       return refuse(finding, {
-        reason: 'tf sees no recent grant to the caller here, so the role is probably missing. tf never grants one.',
+        reason:
+          'tf sees no recent role assignment or access policy for the caller here, so the role is probably missing. tf never grants a role.',
         evidence: listed?.status === 'unknown' ? [cannotAsk(listed.reason)] : [],
         next: 'Have the role granted, or the access policy made, and run the command again.',
         commands: finding.commands,
@@ -90,7 +91,7 @@ export default definePlaybook<Facts>({
     }
     return repair(finding, {
       evidence: seen,
-      actions: [{ kind: 'wait', reason: 'the new grant to take effect', pause: 10 * SECOND, patience: 10 * MINUTE }],
+      actions: [{ kind: 'wait', reason: 'the new access to take effect', pause: 10 * SECOND, patience: 10 * MINUTE }],
     });
   }),
 });

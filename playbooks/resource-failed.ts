@@ -45,7 +45,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'resource-failed',
   title: 'A resource is broken in Azure, and terraform sees nothing to do',
-  remedy: 'redeploy, or exit 1',
+  remedy: 'deploy it again, or fail the run',
   permissions: [
     'Microsoft.Resources/subscriptions/resourceGroups/resources/read',
     'Microsoft.Solutions/applications/read',
@@ -88,7 +88,9 @@ export default definePlaybook<Facts>({
     const lines = [seen, ...(reason ? [`Azure's reason: ${reason}`] : [])];
     const isApplication = isApplicationId(id);
     if (!isOwed) {
-      const next = isApplication ? 'An apply that covers it deploys it again, or exits 1.' : 'Repair it in Azure.';
+      const next = isApplication
+        ? 'An apply that includes this resource deploys it again, or exits 1.'
+        : 'Repair it in Azure.';
       return warn(finding, `Terraform will go on saying that it needs no change. ${next}`, lines);
     }
     // To send any other type again is safe only as the rest of a change that was approved.

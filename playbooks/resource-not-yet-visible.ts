@@ -76,13 +76,13 @@ export default definePlaybook<Facts>({
     const hasAppeared = now?.status === 'found' && (createdAt ? isRecent(createdAt, evidence) : isChange);
     if (!maker && !hasAppeared) {
       return refuse(finding, {
-        reason: 'Nothing shows that it is new: this run did not make it, and Azure does not show it as recent.',
+        reason: 'Nothing shows that it is new: this run did not create it, and Azure does not show it as recent.',
         next: 'Check its name, and that it has been created.',
       });
     }
     const until = async () => (await azure.live.resource(guess)).status !== 'absent';
     return repair(finding, {
-      evidence: [maker ? `This run made it, as ${maker.address}.` : 'Azure shows it now.'],
+      evidence: [maker ? `This run created it, as ${maker.address}.` : 'Azure shows it now.'],
       actions: [
         {
           kind: 'wait',

@@ -27,7 +27,7 @@ interface Chain {
 
 export default definePlaybook<Chain | undefined>({
   id: 'role-assignment-churn',
-  title: 'A role assignment is replaced over an unknown principal id',
+  title: 'A role assignment is replaced because its principal id is not yet known',
   remedy: 'apply the upstream change first',
   permissions: [],
   fix: churnFix,

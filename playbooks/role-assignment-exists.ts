@@ -62,7 +62,7 @@ export default definePlaybook<Facts>({
   ],
   findsOrphans: true,
   fix: existingAssignmentFix,
-  lastingFix: 'Make each grant in one place only, and import one that already exists once, in this state alone.',
+  lastingFix: 'Declare each role assignment in one place only, and import an existing assignment into one state only.',
 
   recognise(diagnostic) {
     const { address, resourceType, status, text } = diagnostic;
@@ -109,7 +109,7 @@ async function judge(finding: Finding<Facts>, evidence: Evidence): Promise<Verdi
   const { grant: declared, name: plannedName } = change ? objectInPlan(change) : {};
   const scope = declared?.holding === 'plain' && declared.scope;
   if (!plan || !address || !change || !scope)
-    return refuse(finding, { reason: 'No plan shows which grant this is.', ...byHand });
+    return refuse(finding, { reason: 'No plan shows which role assignment this is.', ...byHand });
   if (actionOf(change) !== 'create') {
     return refuse(finding, {
       reason: 'The assignment is being replaced, and collides with the one it replaces.',
@@ -123,7 +123,9 @@ async function judge(finding: Finding<Facts>, evidence: Evidence): Promise<Verdi
   const home = assignmentId(scope, '');
   if (existing?.status === 'absent' && [...evidence.run.destroyedIds].some((id) => isWithin(id, home))) {
     return repair(finding, {
-      evidence: ['It is gone now, and this run deleted an assignment at that scope: the create overtook the delete.'],
+      evidence: [
+        'It is gone now, and this run deleted an assignment at that scope: the create reached Azure before the delete had taken effect.',
+      ],
       actions: [
         { kind: 'wait', reason: 'the delete to take effect', pause: 5 * SECOND, patience: 5 * MINUTE, retries: 2 },
       ],
@@ -149,7 +151,7 @@ async function judge(finding: Finding<Facts>, evidence: Evidence): Promise<Verdi
       : findHolderOfAnyRole(state, 'active', scope, declared.principalId ?? ''));
   if (owner) {
     return refuse(finding, {
-      reason: `State already has this assignment as ${owner.address}, and two owners would delete it under each other.`,
+      reason: `State already has this assignment as ${owner.address}, and destroying either address would delete it for both.`,
       next: 'Declare it once, or use a moved block if it has a new address.',
     });
   }

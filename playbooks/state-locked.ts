@@ -20,13 +20,14 @@ import {
 import { describeHolder, unlockByHand } from './shared/locks.js';
 
 const WAIT: Wait = { kind: 'wait', reason: 'the lock to be released', pause: 2 * SECOND, patience: 2 * MINUTE };
-const ONLY_IF_DEAD = 'Release it only when you know that the holder is dead: its age does not show that.';
-const ONCE_IT_HAS_ENDED = 'Run the command again once the holder has ended.';
+const ONLY_IF_DEAD =
+  'Release the lock only when you know that the run that holds it is dead. An old lock can still belong to a live run.';
+const ONCE_IT_HAS_ENDED = 'Run the command again once the run that holds the lock has ended.';
 
 export default definePlaybook<Lock>({
   id: 'state-locked',
   title: 'The state is locked',
-  remedy: 'wait; release it if you name it',
+  remedy: 'wait, or release the lock if you give its id',
   permissions: [],
   lastingFix:
     'Let one run at a time use a state (a concurrency group, or an exclusive lock), and end jobs with --heal-deadline so that none dies holding it.',
@@ -55,8 +56,8 @@ export default definePlaybook<Lock>({
     if (!waited) {
       const isWorthAnAttempt = isOfThisState(finding, evidence) ? () => mayHaveEnded(lock, evidence) : undefined;
       const warning = release?.allowedOnlyAs
-        ? `tf never releases it unasked. If you know that its holder is dead, run again with ${quoteFlag(run.allowFlag(release.allowedOnlyAs))}`
-        : 'tf never releases the lock unasked.';
+        ? `tf never releases the lock without your permission. If you know that the run that holds it is dead, run again with ${quoteFlag(run.allowFlag(release.allowedOnlyAs))}`
+        : 'tf never releases the lock without your permission.';
       return repair(finding, { evidence: describeHolder(lock), actions: [{ ...WAIT, isWorthAnAttempt }], warning });
     }
     if (release && (lock.since ?? 0) > run.startedAt) {
@@ -97,7 +98,7 @@ async function offerRelease(finding: Finding<Lock>, { backend }: Evidence): Prom
       actions: [action],
       allowedOnlyAs,
       stoppedRun: { operation, since },
-      warning: `${ONLY_IF_DEAD} A live one would fail to save its state, and this cannot be undone.`,
+      warning: `${ONLY_IF_DEAD} A live run would fail to save its state, and this cannot be undone.`,
     });
   if (id) return offer(id, { kind: 'release-lock', id });
   if (!isBareLease || !blob || !properties?.hasBareLease) return undefined;

@@ -80,7 +80,7 @@ function findObstacle(
   if (hasFailedToSave && !unsaved) {
     return {
       reason: 'Terraform left no errored.tfstate.',
-      next: 'Stop any queued run. If terraform printed the state above, keep that as errored.tfstate, and run `tf heal push-state`. Else import what it made.',
+      next: 'Stop any queued run. If terraform printed the state above, keep that as errored.tfstate, and run `tf heal push-state`. Otherwise import what the run created.',
       commands: [],
     };
   }
@@ -131,11 +131,11 @@ function judge(
     return latest !== undefined && !latest.lock;
   };
   const refusal = {
-    reason: "State has a lock that tf cannot show to be this run's.",
+    reason: "State is locked, and tf cannot tell whether the lock is this run's.",
     evidence: describeHolder(lock),
     ...(unsaved
       ? {
-          next: 'Stop any queued run, and release no lock. Then run this, which shows how to go on.',
+          next: 'Stop any queued run, and release no lock. Then run this command, which shows what to do next.',
           commands: saveByHand(),
         }
       : { next: 'Release it only if you know that no other run holds it.', commands: unlockByHand(lock, backend) }),

@@ -4,7 +4,7 @@ import { isRateCode } from '../knowledge/lasting.js';
 import { mayPass } from '../knowledge/signals.js';
 
 const OUTLASTED =
-  "The provider was refused until its time ran out. Some services send a quota or a lack of capacity as a 429, so read Azure's message in the activity log. If it is a rate, lower -parallelism.";
+  "Azure refused the provider's requests until the provider timed out. Some services send a quota or a lack of capacity as a 429, so read Azure's message in the activity log. If it is a rate limit, lower -parallelism.";
 
 export default definePlaybook<{ seconds?: number }>({
   id: 'throttled',
@@ -12,7 +12,7 @@ export default definePlaybook<{ seconds?: number }>({
   remedy: 'wait, lower parallelism',
   permissions: [],
   fix: (finding, evidence) => (finding.lastingFix ? undefined : parallelismAdvice(finding, evidence)),
-  lastingFix: 'Lower -parallelism, split the stack, or give busy pipelines identities of their own.',
+  lastingFix: 'Lower -parallelism, split the configuration, or give busy pipelines identities of their own.',
 
   recognise(diagnostic) {
     const { status, codes, text } = diagnostic;

@@ -64,7 +64,7 @@ export default definePlaybook<undefined>({
 
   investigate: judgeEach((finding) =>
     repair(finding, {
-      evidence: ['It is no certificate or name error, which would stay.'],
+      evidence: ['It is not a certificate or DNS error, which a retry would not fix.'],
       actions: [
         { kind: 'wait', reason: 'the connection to recover', pause: 2 * SECOND, patience: 10 * MINUTE, retries: 3 },
       ],

@@ -10,7 +10,7 @@ import { type GraphNeed, listGraphNeeds } from './graph-needs.js';
 
 const UNCHECKED = {
   otherApplier: 'Graph permissions show only in a token, and another identity will apply.',
-  onlyReads: 'This identity may write nothing in Microsoft Graph, so tf takes it that another one will apply.',
+  onlyReads: 'This identity may write nothing in Microsoft Graph, so tf assumes that another identity will apply.',
   person: "A person's token does not show what they may change in Microsoft Graph.",
   directoryRole: 'The caller has a directory role, which may allow this in place of a Graph permission.',
   delegated: 'The caller has no Graph permission for this, but an owner or a scoped role needs none.',

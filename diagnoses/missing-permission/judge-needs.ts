@@ -8,13 +8,13 @@ import { HeldRights } from './held-rights.js';
 import { ANY_WRITE, isActionKnown, isTopLevelType, type Need } from './needs.js';
 
 export const UNCHECKED = {
-  type: 'tf does not know which right a change of this type takes.',
+  type: 'tf does not know which permission a change of this type needs.',
   scope: 'The scope of the change is not known yet, so neither are the rights there.',
   condition: 'The identity may manage role assignments only under a condition, which tf cannot evaluate.',
-  denial: 'A deny assignment may forbid the change, and tf cannot tell whether it will bind the apply.',
+  denial: 'A deny assignment may forbid the change, and tf cannot tell whether it will affect the apply.',
   granted: 'The identity lacks a right now, but this plan may give it that right.',
   another:
-    'tf sees no right of this identity to make the changes, so it assumes that another will apply them. To check the rights of that one, set TF_HEAL_APPLY_IDENTITY to its object id.',
+    "tf sees no right of this identity to make the changes, so it assumes that another identity will apply them. To check that identity's rights, set TF_HEAL_APPLY_IDENTITY to its object id.",
 };
 
 /** `places` are the need's own place, or else the scopes where it is likely to be, if any. */

@@ -40,7 +40,7 @@ export function describeLack(lack: Lack): Advice {
     doubtScope(lack),
     `Have an owner grant ${role ? `"${role.role}"` : 'a role with that action'}${at ? ` at ${at}` : ''}.`,
     role?.alsoAllows && `That role can also ${role.alsoAllows}.`,
-    'A new grant can take ten minutes to work.',
+    'A new role assignment can take ten minutes to work.',
     lack.isBackend && /\/listKeys\//i.test(action) && WITHOUT_KEYS,
   );
   if (!role || !at || !objectId) return { cause, next };

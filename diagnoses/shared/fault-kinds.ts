@@ -132,7 +132,7 @@ const KINDS: FaultKind[] = [
   {
     wording:
       /\b(?:temporar|transient|intermittent)|\bnot (?:yet )?(?:ready|in an? (?:accessible|ready|valid) state)|(?:^|[.,] )(?:please )?(?:retry|try again)\b(?! (?:with|using))|\bcurrent state\b/i,
-    next: 'This looks like a passing state, and the code may be right. Run again in a few minutes. If it stays, check that the resource is running and healthy in Azure.',
+    next: 'This looks temporary, and the code may be right. Run again in a few minutes. If it stays, check that the resource is running and healthy in Azure.',
   },
   {
     code: /Invalid\w*(?:Start|End|Expir\w+)(?:Date|Time)/,

@@ -121,7 +121,7 @@ export async function describeHolder(search: Search, evidence: Evidence): Promis
   if (!holders || holders.length > 1 || (!holders.length && !type)) return undefined;
   const [holder] = holders;
   if (!holder) {
-    const cause = `The name "${name}" is taken, and by nothing that this identity can see in the subscription. Its holder is elsewhere in Azure, or was deleted lately.`;
+    const cause = `The name "${name}" is taken, and by nothing that this identity can see in the subscription. The resource that has the name is elsewhere in Azure, or was deleted recently.`;
     return { cause, next: RENAME };
   }
   const [owner] = (await evidence.state()).findOwners(holder.id);

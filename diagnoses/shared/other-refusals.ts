@@ -80,7 +80,7 @@ function explainWithoutAction(diagnostic: Diagnostic, caller: string): Advice {
       ? `Azure refused for lack of a permission. It says: ${asSentence(message)}`
       : 'Azure refused the request, and does not say why.',
     next: message
-      ? "Have an owner grant that access to the identity in question, which may be a resource's own and not the caller. If this configuration grants it, make this depend on the grant, and run again: a new one can take ten minutes. A data plane needs a role of its own, even for an Owner."
+      ? "Have an owner grant that access to the identity in question, which may be a resource's own and not the caller. If this configuration grants it, make this resource depend on the assignment, and run again: new access can take ten minutes to work. A data plane needs a role of its own, even for an Owner."
       : "Check the caller's roles there: a data plane needs a role of its own, even for an Owner. The resource's network rules can answer in the same way.",
   };
 }

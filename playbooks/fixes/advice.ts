@@ -67,12 +67,12 @@ export function upgradeAdvice({ address }: Finding, { code }: FixEvidence): Fix 
   const version = code.versionOf(provider);
   if (!version) return undefined;
   return {
-    advice: `${provider} ${version} lost sight of this ${type}. If it recurs with the newest version, report it to the provider's maintainers.`,
+    advice: `${provider} ${version} could not read back this ${type}. If it recurs with the newest version, report it to the provider's maintainers.`,
   };
 }
 
 export function parallelismAdvice(_: Finding, { run }: FixEvidence): Fix {
   const given = Number(run.flag('parallelism') ?? 10);
   const lower = given > 1 ? `run with -parallelism=${Math.floor(given / 2)} in place of ${given}, ` : '';
-  return { advice: `If it recurs, ${lower}split the stack, or give this pipeline an identity of its own.` };
+  return { advice: `If it recurs, ${lower}split the configuration, or give this pipeline an identity of its own.` };
 }

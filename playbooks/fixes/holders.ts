@@ -23,7 +23,7 @@ export async function holderFix(finding: Finding<{ holders?: string[] }>, eviden
   const holders = plan ? listDeleted(plan, isHolder).filter((holder) => holder !== address) : [];
   if (!plan || !address || holders.length === 0)
     return {
-      advice: `Azure was slow to let go of it. If this recurs, make what uses it depend on it through ${SLEEP}.`,
+      advice: `Azure was slow to release it. If this recurs, make what uses it depend on it through ${SLEEP}.`,
     };
   const kept = holders.filter((holder) => findDeclaration(plan, holder));
   if (kept.length === 0 || !findDeclaration(plan, address)) return { advice: '' };
@@ -33,7 +33,7 @@ export async function holderFix(finding: Finding<{ holders?: string[] }>, eviden
     at: { address: loose[0] ?? address },
     advice: loose.length
       ? `Make ${blocksOf(loose)} refer to ${own}, or depend on it, so that terraform deletes the two in order.`
-      : `Terraform deletes ${blocksOf(kept)} first, and Azure lets go later. If this recurs, put ${SLEEP} between that and ${own}.`,
+      : `Terraform deletes ${blocksOf(kept)} first, but Azure takes longer to release it. If this recurs, put ${SLEEP} between that and ${own}.`,
   };
 }
 

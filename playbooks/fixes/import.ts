@@ -18,7 +18,7 @@ export async function importFix(
   finding: Finding,
   evidence: FixEvidence,
   otherwise = '',
-  instead = 'take the grant out of this configuration, since Azure allows it only once',
+  instead = 'take the assignment out of this configuration, since Azure allows it only once',
 ): Promise<Fix> {
   const { address } = finding;
   if (!address || evidence.isHealed || (await evidence.state()).get(address)) return { advice: otherwise };
@@ -28,10 +28,10 @@ export async function importFix(
   const permit = evidence.run.allowFlag(address);
   const stranger = verdict.ownership?.owner === 'other' ? verdict.ownership.maker : undefined;
   if (verdict.adopts && (evidence.isDeclined || stranger)) {
-    const whose = stranger ? `${stranger} made the one that Azure has, so` : 'To leave alone the one that Azure has,';
+    const whose = stranger ? `${stranger} created the existing object, so` : 'To leave the existing object alone,';
     const afterAll = evidence.isDeclined
       ? ''
-      : ` If it is yours after all, ${quoteFlag(permit)} lets an apply adopt it.`;
+      : ` If it is yours after all, ${quoteFlag(permit)} lets an apply import it.`;
     return { advice: `${whose} ${instead}.${afterAll}` };
   }
   // Not `terraform import`, which does not check that the next apply would replace and overwrite nothing.
@@ -39,7 +39,10 @@ export async function importFix(
   const action = verdict.actions.find((one) => one.kind === 'import');
   // Such as one that is still busy, or whose deployment failed.
   if (!action)
-    return { advice: 'An import alone would not settle this. Apply with tf, which sees to it first.', commands };
+    return {
+      advice: 'An import alone would not fix this. Apply with tf, which first waits for the resource or repairs it.',
+      commands,
+    };
   const { id } = action;
   if (evidence.isRecalled && !(await isOfThisEnvironment(address, id, evidence)))
     return {
@@ -48,7 +51,7 @@ export async function importFix(
   const advice = [
     `If ${id} is yours, import it once, in this environment: a later destroy then deletes it.`,
     `Otherwise ${instead}.`,
-    ...(action.otherwise ? ['Where terraform cannot import it, tf removes it in Azure, and makes it again.'] : []),
+    ...(action.otherwise ? ['Where terraform cannot import it, tf removes it in Azure, and creates it again.'] : []),
   ];
   return { advice: advice.join(' '), commands };
 }
@@ -61,7 +64,11 @@ export async function existingResourceFix(finding: Finding<object>, evidence: Fi
 }
 
 export const existingAssignmentFix = (finding: Finding, evidence: FixEvidence): Promise<Fix> =>
-  importFix(finding, evidence, 'If another stack or a script makes this grant too, keep it in one place only.');
+  importFix(
+    finding,
+    evidence,
+    'If another configuration or a script creates this assignment too, keep it in one place only.',
+  );
 
 /** A record of another environment may name an object that the command would not import here. */
 async function isOfThisEnvironment(address: string, id: string, evidence: FixEvidence): Promise<boolean> {

@@ -61,9 +61,9 @@ export async function afterMakerFix(
     return { advice: `Refer to ${names} itself, in place of this data source.` };
   const advice = names
     ? `Terraform waits for ${names} already, and Azure showed it late. If this recurs, put a time_sleep between the two.`
-    : 'What it needs was made outside this run, moments before. Start this run later, or keep the wait.';
+    : 'What it needs was created outside this run, moments before. Start this run later, or keep the wait.';
   return (
-    (await order(address, makers, evidence, 'so that it is made first')) ?? {
+    (await order(address, makers, evidence, 'so that it is created first')) ?? {
       advice: evidence.isRecalled ? '' : advice,
     }
   );

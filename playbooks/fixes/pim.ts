@@ -6,7 +6,7 @@ export function existingScheduleFix(finding: Finding, evidence: FixEvidence): Pr
   const version = azurermVersionOf(finding, evidence);
   const advice = isOlder(version, '3.105')
     ? `Upgrade azurerm from ${version} to 3.105 or later, which keeps an assignment in state after Azure has dropped its 45-day-old request.`
-    : 'If the portal or another stack makes this PIM assignment too, keep it in one place only.';
+    : 'If this PIM assignment is also created in the portal or by another configuration, keep it in one place only.';
   return importFix(finding, evidence, advice);
 }
 

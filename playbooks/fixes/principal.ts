@@ -18,7 +18,8 @@ import { refusalFix } from './advice.js';
 import { isOlder } from '../../knowledge/versions.js';
 
 const ARGUMENT = 'principal_id';
-const EARLIER = 'Make the principal in an earlier stack, or put a time_sleep between it and what uses it.';
+const EARLIER =
+  'Create the principal in a configuration that is applied earlier, or put a time_sleep between it and what uses it.';
 const PRINCIPAL_TYPES = new Map([
   ['azuread_service_principal', 'ServicePrincipal'],
   ['azurerm_user_assigned_identity', 'ServicePrincipal'],

@@ -18,7 +18,7 @@ export async function referenceFix(address: string, given: unknown, evidence: Fi
   if (shared)
     return {
       at: { address: shared },
-      advice: `Terraform cannot order the instances of ${shared}. Make what the others name in a block of its own, and refer to it.`,
+      advice: `Terraform cannot order the instances of ${shared}. Move the instance that the others need into a block of its own, and refer to it.`,
     };
   const waiting = needs.find(({ maker }) => mayWait(maker, address));
   if (waiting)

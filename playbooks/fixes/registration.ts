@@ -11,7 +11,7 @@ export async function registrationFix(
   const { code } = evidence;
   const namespace = String(facts.namespace);
   if (!address || !NAMESPACE.test(namespace)) return undefined;
-  const byHand = `Register ${namespace} when a subscription is made.`;
+  const byHand = `Register ${namespace} when a subscription is created.`;
   const { type } = parseAddress(address);
   const skips = type.startsWith('azapi_') && code.mentions(/\bskip_provider_registration\b/);
   if (skips) return { advice: `${byHand} azapi does that itself, unless skip_provider_registration is set.` };

@@ -125,7 +125,7 @@ function judgeAtScope(suspects: SuspectAssignment[], hasRole: (one: RoleAssignme
     return {
       chosen,
       doubt: rivals.length > 1 || isKnownRoleSpared ? SEVERAL : undefined,
-      basis: `${basis} Of those there, it is the one that the template is known to have granted.`,
+      basis: `${basis} Of the assignments at that scope, it is the one that the template is known to have granted.`,
     };
   }
   // The known role says nothing of an assignment that a person may have added.

@@ -66,7 +66,7 @@ function findForeignDifference({ current, unsaved, aftermath: { plan, progress }
   const extra = listMissing(current, unsaved).find(({ address }) => !altered.has(address));
   if (extra) return `the backend has an object at ${extra.address} that the file lacks, and this run did not remove it`;
   const gone = listMissing(unsaved, current).find(({ address }) => !touched.has(address));
-  return gone && `the backend lacks ${gone.address}, which this run did not make`;
+  return gone && `the backend lacks ${gone.address}, which this run did not create`;
 }
 
 const objectsOf = (state: State): Instance[] =>

@@ -42,13 +42,14 @@ export function judgeOwnership(facts: OwnershipFacts): Ownership {
 
   const nameOf = ({ by }: Write) => (compareWriter(by, identity) === 'same' ? 'this identity' : toLine(by?.name));
   const sentences = [];
-  if (owner === 'this-run') sentences.push('An earlier attempt of this run made it.');
+  if (owner === 'this-run') sentences.push('An earlier attempt of this run created it.');
   else if (made?.by)
     sentences.push(
-      `Made by ${nameOf(made)} on ${formatTime(made.at)}${since && made.at >= startedAt ? ', after this run began' : relateToLock(made, since, maker)}.`,
+      `Created by ${nameOf(made)} on ${formatTime(made.at)}${since && made.at >= startedAt ? ', after this run began' : relateToLock(made, since, maker)}.`,
     );
-  else if (made) sentences.push(`Made on ${formatTime(made.at)}. Azure does not say by whom${gap ? ` (${gap})` : ''}.`);
-  else sentences.push(`Azure does not say who made it${gap ? ` (${gap})` : ''}.`);
+  else if (made)
+    sentences.push(`Created on ${formatTime(made.at)}. Azure does not say by whom${gap ? ` (${gap})` : ''}.`);
+  else sentences.push(`Azure does not say who created it${gap ? ` (${gap})` : ''}.`);
   if (laterWrite?.by) sentences.push(`Changed by ${nameOf(laterWrite)} on ${formatTime(laterWrite.at)}.`);
   else if (laterWrite) sentences.push(`Changed on ${formatTime(laterWrite.at)}.`);
   else if (owner === 'unknown' && isMadeByApply) sentences.push(`Somebody may have changed it since (${gap}).`);

@@ -9,7 +9,7 @@ export function findTemporary(schedules: readonly PimSchedule[], grant: Grant): 
 export const isActivation = ({ assignmentType }: PimSchedule): boolean => assignmentType === 'Activated';
 
 export const describeTemporary = (schedule: PimSchedule): string =>
-  isActivation(schedule) ? "a person's live activation" : 'a time-bound PIM assignment';
+  isActivation(schedule) ? 'a role that a person has activated in PIM' : 'a time-bound PIM assignment';
 
 export const applyAfter = ({ endDateTime }: PimSchedule): string =>
   `Apply again once it has ended${endDateTime ? `, at ${endDateTime}` : ''}.`;

@@ -3,7 +3,7 @@ import { rulesOutActivation } from './pim-access.js';
 
 export const ASSIGNMENTS = 'Microsoft.Authorization/roleAssignments';
 
-const PURPOSES = { delete: 'delete it', write: 'put it back if the heal failed' };
+const PURPOSES = { delete: 'delete it', write: 'restore it if the heal failed' };
 
 export interface RestoreObstacle {
   reason: string;
@@ -45,7 +45,7 @@ async function checkRight(
   if (isAllowed.status === 'unknown') return unknown(isAllowed.reason);
   if (!isAllowed.value) {
     return [
-      { reason: `The caller lacks ${action}, or has it only under a condition, so tf cannot be sure to ${purpose}.` },
+      { reason: `The caller lacks ${action}, or has it only under a condition, so tf may be unable to ${purpose}.` },
     ];
   }
   return denials.status === 'unknown' ? unknown(denials.reason) : [];

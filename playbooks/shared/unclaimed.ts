@@ -9,10 +9,10 @@ import type { Target } from '../../knowledge/targets.js';
 import { readHistory } from './history.js';
 import { compareWriter, isDuringApply, LONGEST_APPLY } from './ownership.js';
 
-const TITLE = 'The stopped apply may have left a resource that no address claims';
-const CAUSE = 'The plan does not tell this name, so the stopped apply may have used another.';
+const TITLE = 'The stopped apply may have left a resource that is not in state';
+const CAUSE = 'The name is not known until apply, so the stopped apply may have used a different name.';
 const NO_NAME =
-  'The plan does not fix the id of this resource, so tf cannot look for it, and its create meets no error.';
+  'The id of this resource is not known until apply, so tf cannot look for it. Creating a duplicate would give no error.';
 
 export interface Unclaimed {
   /** Their ids. Empty where tf cannot look for them. */
@@ -43,7 +43,7 @@ export async function findUnclaimed(
   return looks.flatMap(({ target: { address }, ids }): Foresight<Unclaimed>[] => {
     if (!Array.isArray(ids))
       return [
-        { address, unchecked: `The stopped apply may have made it under another name. ${cannotAsk(ids.reason)}` },
+        { address, unchecked: `The stopped apply may have created it under another name. ${cannotAsk(ids.reason)}` },
       ];
     const unclaimed = ids.filter((id) => !named.has(comparable(id)));
     for (const id of unclaimed) named.add(comparable(id));
@@ -69,9 +69,9 @@ export function findRepeatable(plan: Plan, evidence: Evidence): Foresight<Unclai
 
 export function describeUnclaimed(unclaimed: string[]): string {
   if (unclaimed.length === 0)
-    return 'If the stopped apply made one, this apply makes a second. Look for the first, and import or delete it yourself.';
+    return 'If the stopped apply created this resource, this apply creates a duplicate. Look for the first one, and import or delete it yourself.';
   const them = unclaimed.length > 1 ? 'them' : 'it';
-  return `This identity made ${unclaimed.join(', ')} in the six hours after the lock was taken. The stopped apply may have made ${them} under a generated name that went with its state, or another configuration may use ${them}. tf leaves ${them} in Azure.`;
+  return `This identity created ${unclaimed.join(', ')} in the six hours after the lock was taken. The stopped apply may have created ${them} under a generated name that was lost with its state, or another configuration may use ${them}. tf leaves ${them} in Azure.`;
 }
 
 function placeOf({ subscription, resource }: Target): string {

@@ -72,7 +72,7 @@ async function planFirstStep(tasks: Task<ApplyFirst>[], context: PlanContext): P
   if (details.length === 0) return targeted;
   throw new Stop({
     code: 'two-applies',
-    reason: 'The first step would do more than it should.',
+    reason: 'The first of the two applies would change more than it needs to.',
     details,
     next: 'Apply the two steps yourself, and read each plan first:',
     commands: applyFirst.commands({ kind: 'apply-first', targets }),

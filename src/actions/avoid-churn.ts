@@ -19,7 +19,7 @@ export const avoidChurn: ActionKind<AvoidChurn> = {
   risk: 'none',
   phase: 'in-plan',
   isOptional: true,
-  describe: ({ reads }) => `Apply what ${reads.join(', ')} waits for first, then plan the rest again`,
+  describe: ({ reads }) => `First apply what ${reads.join(', ')} depends on, then plan the rest again`,
   // Where the upstream diff never goes away, the second of two plain applies would still replace the assignment.
   commands: () => [['tf', 'apply', '--heal-preflight']],
   inPlan: { planPart, conclude },
@@ -37,7 +37,7 @@ async function planPart(
   const targeted = trial.result.exitCode === 0 ? await trial.open() : undefined;
   if (targeted && !effectiveChanges(targeted.plan).some(isDestructive) && !context.goesBeyond(targeted, whole))
     return targeted;
-  context.note('The upstream change cannot safely go first, so the plan is applied as it is.');
+  context.note('The upstream change cannot safely be applied first, so the plan is applied as it is.');
   return undefined;
 }
 
@@ -46,5 +46,6 @@ function conclude(tasks: Task<AvoidChurn>[], context: PlanContext, applied: Plan
   const kept = addresses.filter((address) => findAction(applied, address) === 'no-op');
   const replaced = addresses.filter((address) => findAction(applied, address) === 'replace');
   if (kept.length) context.note('Kept, with no gap in access:', kept);
-  if (replaced.length) context.note('Replaced, since terraform could not show the principal to be the same:', replaced);
+  if (replaced.length)
+    context.note('Replaced, since terraform could not show that the principal stays the same:', replaced);
 }

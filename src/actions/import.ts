@@ -57,7 +57,7 @@ export const importObject: ActionKind<Import> = {
         ? changedAttributes(change).filter((name) => !isLocal(change.type, name))
         : [];
     if (!plan || names.length === 0 || listSettled(action, plan).length) return undefined;
-    return `Undo does not take back the update of ${names.join(', ')} of ${address} in Azure.`;
+    return `tf cannot undo the update of ${names.join(', ')} of ${address} in Azure.`;
   },
   inState: {
     staysOnStop: true,
@@ -210,7 +210,7 @@ async function fallBack(
   if (stuck.length) {
     throw new Stop({
       code: 'refused',
-      reason: 'tf will not import what terraform cannot take over as it is.',
+      reason: 'tf does not import an object that terraform cannot manage as it is.',
       details: stuck.map((task) => `${task.action.address}: ${why(task)}.`),
       next: MAKE_IT_MATCH,
       addresses: stuck.map(({ action }) => action.address),

@@ -25,7 +25,7 @@ export const patchState: ActionKind<PatchState> = {
   risk: 'state',
   phase: 'before-plan',
   describe: ({ address, attribute, value }) => `Set ${attribute} of ${address} to ${JSON.stringify(value)} in state`,
-  describeUndo: ({ address, attribute }) => `Give ${attribute} of ${address} its earlier value in state`,
+  describeUndo: ({ address, attribute }) => `Restore the earlier value of ${attribute} of ${address} in state`,
   commands: () => [],
   target: ({ id }) => id,
   inState: {

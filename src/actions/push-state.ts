@@ -19,7 +19,7 @@ export interface PushState {
 }
 
 export const MERGE_BY_HAND = {
-  next: "Stop any queued run first, since state lacks what only the file has. Do not push the file: compare it with the backend's state, import what only the file has, and then move it away.",
+  next: "Stop any queued run first, since state lacks some of what errored.tfstate holds. Do not push the file. Compare it with the backend's state, import the resources that only the file has, and then move the file away.",
   commands: [['terraform', 'state', 'pull']] as Command[],
 };
 

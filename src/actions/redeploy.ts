@@ -31,7 +31,7 @@ export const redeploy: ActionKind<Redeploy> = {
   risk: 'state',
   phase: 'in-plan',
   describe: ({ address }) =>
-    `If terraform plans no update of ${address}, force one: ${forcedAt(address).summary} in state, after an import if state lacks it`,
+    `If terraform plans no update of ${address}, force one: ${forcedAt(address).summary} in state (import it first if state lacks it)`,
   commands: ({ address, id, needsImport }) => [
     ...(needsImport ? [['terraform', 'import', address, id]] : []),
     // Without the target, it would run into what the next commands of the list are yet to repair.
@@ -39,7 +39,7 @@ export const redeploy: ActionKind<Redeploy> = {
   ],
   target: ({ id }) => id,
   isDueWith: isChangedBy,
-  describeAftermath: ({ address }) => `Undo does not take back a deployment of ${address}.`,
+  describeAftermath: ({ address }) => `tf cannot undo a deployment of ${address}.`,
   inPlan: { prepare, listUnrefreshable: listPatched, revise: forceUpdates },
 };
 

@@ -36,7 +36,7 @@ export const removePimSchedule: ActionKind<RemovePimSchedule> = {
   risk: 'azure',
   phase: 'after-check',
   describe: ({ schedule }) => `Remove the ${schedule.family} PIM assignment of ${describeGrant(schedule)}`,
-  describeUndo: ({ schedule }) => `Make the ${schedule.family} PIM assignment of ${describeGrant(schedule)} again`,
+  describeUndo: ({ schedule }) => `Create the ${schedule.family} PIM assignment of ${describeGrant(schedule)} again`,
   commands: ({ schedule }) => [toCommand(schedule, 'AdminRemove')],
   target: ({ schedule }) => schedule.scope,
   undoCommands: ({ schedule }) => [toCommand(schedule, 'AdminAssign')],

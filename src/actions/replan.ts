@@ -11,7 +11,7 @@ export const replan: ActionKind<Replan> = {
   schema: z.object({ kind: z.literal('replan') }),
   risk: 'none',
   phase: 'in-plan',
-  describe: () => 'Plan again, and apply that plan if it stays within what was approved',
+  describe: () => 'Plan again, and apply the new plan if it does not go beyond the approved plan',
   // The stop says how to plan again.
   commands: () => [],
   isDueWith: () => true,

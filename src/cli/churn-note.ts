@@ -26,6 +26,6 @@ export function noteChurn(launch: Launch, run: Execution): void {
     ),
   );
   page.field('Next', [
-    '`tf heal fix` looks for the lasting fix, and until then `tf apply --heal-preflight` avoids it.',
+    '`tf heal fix` looks for the lasting fix. Until then, `tf apply --heal-preflight` avoids the replacement.',
   ]);
 }

@@ -51,7 +51,7 @@ function toPlaybook(diagnosis: Diagnosis): Playbook<Forecast> {
         const { isSure, mayChange, loss, next, commands } = finding.facts;
         if (loss) return { ...warn(finding, next), commands };
         if (!isSure) return { ...warn(finding, `The apply may fail here. ${next}`), commands };
-        const unlessChanged = `The apply will fail here, unless this changes first. ${next}`;
+        const unlessChanged = `The apply will fail here, unless the cause is fixed first. ${next}`;
         if (mayChange) return { ...warn(finding, unlessChanged), commands, stopsApply: true };
         return refuse(finding, {
           reason: `The apply would fail here. (--heal-deny=${id} skips this check.)`,

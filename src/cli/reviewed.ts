@@ -92,12 +92,12 @@ export async function findListingObstacle(
   if (DEVICE.test(file)) return 'it is not a file';
   // Terraform can show the plan while `canPlan` pulls state.
   if (first?.hasSucceeded) cache.openOwnPlanAhead(first);
-  return (await cache.canPlan()) ? undefined : 'that needs terraform 1.5 or OpenTofu';
+  return (await cache.canPlan()) ? undefined : 'that needs terraform 1.5 or later, or OpenTofu';
 }
 
 export function actAsSafe(launch: Launch, why: string): void {
   launch.settings.mode = 'safe';
   launch.heldPlan?.release();
   const page = new Page(chooseAside(launch), !launch.line.args.includes('-no-color'));
-  page.heading(`This plan cannot carry reviewed repairs: ${why}. tf acts as in the mode safe.`, 'yellow');
+  page.heading(`This plan cannot carry reviewed repairs: ${why}. tf acts as with --heal=safe.`, 'yellow');
 }

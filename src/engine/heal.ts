@@ -80,6 +80,6 @@ async function goOnWithout({ run }: Goal, error: unknown): Promise<Step> {
 function toStep(error: unknown): Step {
   if (error instanceof Failure) return { kind: 'failed', failure: error };
   if (error instanceof Stop) return { kind: 'stopped', why: error.why };
-  const [reason, next] = [`tf could not go on: ${messageOf(error)}`, 'Deal with that, and run the command again.'];
+  const [reason, next] = [`tf could not go on: ${messageOf(error)}`, 'Fix that problem, and run the command again.'];
   return { kind: 'stopped', why: explainFullFolder(messageOf(error)) ?? { code: 'unexpected-error', reason, next } };
 }

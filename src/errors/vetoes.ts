@@ -23,8 +23,8 @@ export const UNSAVED_STATE: Veto = {
 
 export const EARLIER_UNSAVED_STATE: Veto = {
   code: 'state-not-saved',
-  reason: 'An earlier run left errored.tfstate here, so state may lack what that run made.',
-  next: 'If nobody has applied since, stop any queued run, release no lock, and run this. Else import what only the file has, and move the file away.',
+  reason: 'An earlier run left errored.tfstate here, so state may lack what that run created.',
+  next: 'If nobody has applied since, stop any queued run, release no lock, and run the command below. Otherwise import the resources that only errored.tfstate has, and move the file away.',
   isStateUnsafe: true,
   isFinal: true,
 };
@@ -59,14 +59,15 @@ export const INTERRUPT: Veto = {
 export const EXPIRED_TOKEN: Veto = {
   code: 'token-expired',
   reason: 'The OIDC token has expired, and a fixed token cannot be renewed.',
-  next: "Run again with a new one, or let the provider fetch its own from the runner's token endpoint.",
+  next: "Run again with a new token, or let the provider fetch its own from the runner's token endpoint.",
   isStateUnsafe: false,
 };
 
 export const UNCLEAR_FAILURE: Veto = {
   code: 'unknown-error',
-  reason: 'An error may be quoting another, and without all progress lines tf cannot tell which change failed.',
-  next: 'See in Azure what was made, and run the command again. If it had -concise, leave that out.',
+  reason:
+    "One error may be quoting another, and some of terraform's progress lines are missing, so tf cannot tell which change failed.",
+  next: 'Check in Azure what was created, and run the command again. If it had -concise, leave that out.',
   isStateUnsafe: false,
 };
 

@@ -98,7 +98,8 @@ export class Patcher implements Patching {
       this.#removals.set(key, findRemoval(this.begin(), this.origin, names));
     const removal = this.#removals.get(key);
     return (
-      removal && `${removal}, so the difference may be meant. If a heal sees it come back, give that run to --from`
+      removal &&
+      `${removal}, so the difference may be intended. If it comes back in a run that tf heals, pass that run to --from`
     );
   }
 

@@ -44,7 +44,7 @@ export class Comparison {
       if (unawaited) return `${address} would still not wait for ${unawaited}`;
       if (!old || actionOf(old) !== action) return `${address} would be ${describe(change)}`;
       const names = listMisfits(old, change);
-      return names.length ? `${address} would get another ${names.join(', ')}` : undefined;
+      return names.length ? `${address} would get a different ${names.join(', ')}` : undefined;
     }
     if (!change.change.importing) return `terraform would not import ${address}`;
     if (action === 'no-op') return undefined;
@@ -67,13 +67,13 @@ export class Comparison {
       if (isSameOrSettled(old, change) || expected.get(key)?.some((outcome) => !this.findUnmet(outcome))) continue;
       if (actionOf(change) === 'no-op') return `it would hide that ${key} is to be ${describe(old)}`;
       const names = actionOf(old) === actionOf(change) ? listMisfits(old, change).join(', ') : '';
-      return names ? `${key} would get another ${names}` : `${key} would be ${describe(change)}`;
+      return names ? `${key} would get a different ${names}` : `${key} would be ${describe(change)}`;
     }
     const output = Object.entries(this.before.output_changes ?? {}).find(([name, old]) => {
       const change = this.after.output_changes?.[name];
       return !change || !fits(afterOf(old), afterOf(change), 'unset');
     });
-    return output && `the output ${output[0]} would get another value`;
+    return output && `the output ${output[0]} would get a different value`;
   }
 
   /** Terraform passes `create_before_destroy` on to all that a resource waits for. A plan shows that only in a replacement. */

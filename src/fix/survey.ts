@@ -78,7 +78,9 @@ async function requirePlannable(run: Run): Promise<void> {
   const mode = approval.saved?.archive.mode ?? 'normal';
   if (mode !== 'normal') throw new UserError(`fix needs a normal plan, and ${invocation.planFile} is a ${mode} plan.`);
   if (!(await cache.canPlan()))
-    throw new UserError('fix needs a plan that tf can save and read: terraform 1.5 or OpenTofu, and local runs.');
+    throw new UserError(
+      'fix needs a plan that tf can save and read: a local run of terraform 1.5 or later, or of OpenTofu.',
+    );
 }
 
 function requireSameState({ id, workspace, backend }: RunRecord, { directory: { origin } }: Run): void {

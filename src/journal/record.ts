@@ -10,7 +10,7 @@ const knownAction = z.discriminatedUnion('kind', schemas) as unknown as z.ZodTyp
 const isKnownChange = (action: { kind: string }) => isKnownAction(action) && isJournalled(kindOf(action));
 const newerAction = z
   .looseObject({ kind: text.refine((kind) => !isKnownChange({ kind })) })
-  .describe('Of a kind that a newer tf added.');
+  .describe('An action of a kind that a newer tf added.');
 
 const change = z.object({
   playbook: text,
@@ -18,8 +18,10 @@ const change = z.object({
   action: z.union([knownAction, newerAction]).describe('All that is needed to undo the change, state backups aside.'),
   status: z
     .enum(['intended', 'done', 'undone', 'superseded'])
-    .describe('intended: written down, and not known to be made. superseded: there was nothing left to undo.'),
-  wasNotMade: z.boolean().optional().describe('It is superseded because it is known not to have been made.'),
+    .describe(
+      'intended: recorded, but tf does not know whether the change was made. superseded: there was nothing left to undo.',
+    ),
+  wasNotMade: z.boolean().optional().describe('The change is superseded because tf knows that it was never made.'),
   at: text,
   identity: optionalText.describe('Who changed Azure.'),
   backup: optionalText.describe('The name of the state backup made just before.'),
@@ -35,7 +37,7 @@ export const finding = z.object({
   addresses: z
     .array(text)
     .optional()
-    .describe('Where one cause bears on several resources: all of them, `address` first.'),
+    .describe('When one cause affects several resources: all their addresses, `address` first.'),
   file: text.nullable(),
   line: z.number().nullable(),
   cause: text,
@@ -57,12 +59,14 @@ export const finding = z.object({
     .describe('For an object that Azure has and state lacks: whose it is.'),
   verdict: z.enum(['repair', 'refusal', 'warning']),
   steps: z.array(text).describe('What the repair does.'),
-  commands: z.array(text).describe('The same by hand, or what to run after a refusal.'),
+  commands: z.array(text).describe('The commands that make the repair by hand, or what to run after a refusal.'),
   undo: z.array(text),
-  reason: optionalText.describe('Why it was refused, or what to know before saying yes.'),
+  reason: optionalText.describe('Why it was refused, or what to know before you allow it.'),
   next: optionalText,
-  stopsApply: z.boolean().optional().describe('For a warning: the apply fails unless its cause goes first.'),
-  lastingFix: text.describe('For this code, once the run has ended. Empty when the code needs no change.'),
+  stopsApply: z.boolean().optional().describe('For a warning: the apply will fail unless the cause is fixed first.'),
+  lastingFix: text.describe(
+    'The lasting fix for this configuration, set when the run ends. Empty when the code needs no change.',
+  ),
   fix: z
     .object({
       file: text.nullable(),
@@ -74,7 +78,10 @@ export const finding = z.object({
     })
     .optional(),
   wouldChange: z.array(text).optional().describe('For an import: what terraform would then change on the object.'),
-  isConditional: z.boolean().optional().describe('In a review: it is permitted only once its address has failed.'),
+  isConditional: z
+    .boolean()
+    .optional()
+    .describe('In a reviewed plan: the repair is allowed only after the apply has failed at its address.'),
 });
 
 const unchecked = z.array(z.object({ playbook: text, address, reason: text }));
@@ -100,7 +107,7 @@ const diagnosis = z.object({
 });
 
 const left = z.array(
-  z.object({ address: text, behind: optionalText.describe('The blocked address that it waits for.') }),
+  z.object({ address: text, behind: optionalText.describe('The skipped address that this one depends on.') }),
 );
 
 /** One run, as the journal keeps it and as `--heal-report` writes it. */
@@ -125,8 +132,11 @@ export const runRecord = z.object({
   ),
   workspace: text,
   backend: optionalText.describe('A digest of where the backend keeps state.'),
-  lineage: optionalText.describe('Of the state that was edited.'),
-  serial: z.number().optional().describe('Of that state, as the run left it. An undo tells later writes by it.'),
+  lineage: optionalText.describe('The lineage of the state that was edited.'),
+  serial: z
+    .number()
+    .optional()
+    .describe('The serial of that state, as the run left it. An undo uses it to detect later writes.'),
   commit: text.nullable(),
   process: z.object({ host: text, pid: z.number() }),
   outcome: z.enum(['ok', 'healed', 'needs-approval', 'failed']),
@@ -136,7 +146,10 @@ export const runRecord = z.object({
     z.object({ address, code: text.nullable(), summary: text, file: text.nullable(), line: z.number().nullable() }),
   ),
   findings: z.array(finding),
-  diagnoses: z.array(diagnosis).optional().describe('Of the errors that were not healed. Absent from older records.'),
+  diagnoses: z
+    .array(diagnosis)
+    .optional()
+    .describe('The diagnoses of the errors that were not healed. Absent from older records.'),
   unchecked,
   review: reviewPage.optional().describe('Present when the run listed repairs in a plan file, or found none to list.'),
   patch: z

@@ -74,7 +74,7 @@ function printLastingFix(page: Page, record: RunRecord): void {
   if (advice.length === 0) return;
   page.blank();
   page.heading('The lasting fix');
-  page.field('For good', advice);
-  page.commands('Once', stop ? unique(fixable.flatMap(({ fix }) => fix?.commands ?? [])) : []);
+  page.field('Prevention', advice);
+  page.commands('Run once', stop ? unique(fixable.flatMap(({ fix }) => fix?.commands ?? [])) : []);
   printPatch(page, record);
 }

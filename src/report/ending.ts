@@ -72,7 +72,7 @@ function describeOutcome(record: RunRecord): Account {
   if (outcome === 'ok') return { happened: 'Terraform succeeded.' };
   const took = formatDuration(Date.parse(endedAt) - Date.parse(startedAt));
   const step = patch
-    ? 'To keep this from coming back, make the lasting fix. This command proves it, and with --write makes it:'
+    ? 'To keep this from coming back, make the lasting fix. This command checks the patch with a plan. Add --write to edit the files:'
     : 'Nothing now. To keep this from coming back, make the lasting fix.';
   const hasFix = patch ?? listRunRepairs(record).some(({ lastingFix }) => lastingFix);
   return {
@@ -93,8 +93,10 @@ function describeUnended(record: RunRecord): Account {
 }
 
 function describePlanForReview({ repairs, warnings }: NonNullable<RunRecord['review']>): Account {
-  const apply = 'Have the plan and its repairs reviewed, and then apply the plan file with tf, in the mode reviewed.';
-  const first = warnings.some(({ stopsApply }) => stopsApply) ? 'Deal with the warnings, or the apply fails. ' : '';
+  const apply = 'Have the plan and its repairs reviewed, and then apply the plan file with tf and --heal=reviewed.';
+  const first = warnings.some(({ stopsApply }) => stopsApply)
+    ? 'Fix what the warnings name, or the apply will fail. '
+    : '';
   return {
     happened: `Planned, with ${plural(countRepairs(repairs), 'repair')} to review.`,
     left: ['The apply, which makes the repairs.'],
@@ -153,7 +155,7 @@ const listCauses = (diagnoses: readonly DiagnosisRecord[]): string[] =>
 function listDiagnosedSteps(diagnoses: readonly DiagnosisRecord[], { isAlone }: { isAlone: boolean }): NextStep[] {
   const { groups } = groupDiagnoses(diagnoses);
   if (!fitClosingBlock(diagnoses))
-    return [{ text: "Take the step under each cause, in the run's output or its report.", commands: [] }];
+    return [{ text: "Follow the next step under each cause, in the run's output or its report.", commands: [] }];
   return groups.map(({ addresses, next, commands }) => {
     const needsName = addresses.length > 0 && !(isAlone && groups.length === 1);
     return { text: needsName ? `For ${nameFirst(addresses)}: ${next}` : next, commands };

@@ -42,6 +42,6 @@ export function printFindings(page: Page, findings: readonly FindingRecord[], { 
     const commands = inFull || verdict === 'warning' ? unique(group.flatMap((one) => one.commands)) : [];
     page.field('Next', inFull ? all(({ next }) => next) : []);
     page.commands('By hand', commands);
-    page.field('For good', inFull ? all(({ lastingFix }) => lastingFix || undefined) : []);
+    page.field('Prevention', inFull ? all(({ lastingFix }) => lastingFix || undefined) : []);
   }
 }

@@ -22,7 +22,10 @@ export interface FixReport {
 const STATUSES = {
   proved: ['Proved', 'A plan shows that the finding is gone, and that nothing else changes.'],
   harmless: ['Harmless', 'A plan shows that nothing changes. No plan can show that the failure is gone.'],
-  unplanned: ['Harmless', 'Not planned: the provider would act on this setting as it starts.'],
+  unplanned: [
+    'Harmless',
+    'Not checked with a plan, because the provider would act on this setting even during a plan.',
+  ],
   advice: ['', ''],
 } as const;
 
@@ -44,7 +47,7 @@ export function printFixes(page: Page, fixes: readonly FixReport[]): void {
       'Refused',
       all(({ refusals }) => refusals.map((reason) => `No patch, because ${reason}.`)),
     );
-    page.commands('Once', unique(group.flatMap(({ commands }) => commands)));
+    page.commands('Run once', unique(group.flatMap(({ commands }) => commands)));
     page.field(STATUSES[status][0], [STATUSES[status][1]]);
   }
 }

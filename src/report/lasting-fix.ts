@@ -5,7 +5,7 @@ import { abridge, inert, type Page } from './text.js';
 const MOST_ADVICE = 5;
 const MOST_DIFF_LINES = 60;
 
-export const UNPROVED = 'Not proved yet. This command proves the patch with a plan, and with --write makes it:';
+export const UNPROVED = 'Not proved yet. This command checks the patch with a plan. Add --write to edit the files:';
 
 export const describePlace = ({ file, line }: { file: string | null; line: number | null }): string =>
   [file, line].filter(Boolean).join(':');

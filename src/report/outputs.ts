@@ -15,4 +15,4 @@ export const describeLeft = ({ stop, partial }: RunRecord): string[] =>
   (stop?.left ?? partial?.left ?? [])
     // What is stuck comes before what only waits for it.
     .toSorted((a, b) => Number(Boolean(a.behind)) - Number(Boolean(b.behind)) || compareAddresses(a.address, b.address))
-    .map(({ address, behind }) => (behind ? `${address}, blocked because of ${behind}` : address));
+    .map(({ address, behind }) => (behind ? `${address}, skipped because of ${behind}` : address));

@@ -14,7 +14,7 @@ export const titleOf = (finding: FindingRecord): string =>
   isAnothers(finding) ? `${finding.title}, and ${describeAnothers(finding)}` : finding.title;
 
 export const describeAnothers = ({ ownership }: FindingRecord): string =>
-  ownership?.maker ? 'another identity made it' : "it may be somebody else's";
+  ownership?.maker ? 'another identity created it' : "it may be somebody else's";
 
 /** What may be somebody else's comes last, so that it stands apart from the rest. */
 export const withAnothersLast = <T extends FindingRecord>(findings: readonly T[]): T[] => [

@@ -51,7 +51,8 @@ export function createPrompter(terminal: Terminal): Prompter {
         await begin();
         answer = await ask(question, choices, signal);
         if (answer !== 'd' && answer !== 'details') break;
-        const index = repairs.length > MOST_DETAILED ? await pick('Details of which?', labels, signal) : -1;
+        const index =
+          repairs.length > MOST_DETAILED ? await pick('Show the details of which repair?', labels, signal) : -1;
         if (index === undefined) return undefined;
         printDetails(page, index < 0 ? repairs : repairs.slice(index, index + 1), actors);
       }
@@ -61,7 +62,7 @@ export function createPrompter(terminal: Terminal): Prompter {
       const { multiselect, isCancel } = await open();
       const options = labels.map((label, value) => ({ value, label: inert(label) }));
       const chosen = await multiselect({
-        message: 'Which repairs? Space marks one, and Enter goes on.',
+        message: 'Which repairs? Press Space to select, and Enter to confirm.',
         options,
         required: false,
         output,

@@ -61,6 +61,6 @@ const isNamedIn = (steps: readonly string[], address: string | null) =>
 const describeActors = (actors: readonly Actor[]): string[] =>
   unique(
     actors.map(({ description, isCertain }) =>
-      isCertain ? description : `${description}, who may not be the one that the provider block signs in as`,
+      isCertain ? description : `${description}, which may not be the identity that the provider block signs in as`,
     ),
   );

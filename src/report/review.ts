@@ -8,16 +8,16 @@ import type { Page } from './text.js';
 export function describeList({ file, repairs, warnings }: ReviewPage): string {
   const count = countRepairs(repairs);
   const outlook = warnings.some(({ stopsApply }) => stopsApply)
-    ? 'As Azure is now, its apply would fail: see the warnings.'
+    ? 'Unless Azure changes first, the apply will fail: see the warnings.'
     : warnings.length > 0 && `It has ${plural(warnings.length, 'warning')}.`;
   const list = count
-    ? `The plan ${file} lists ${plural(count, 'repair')}. To approve the plan is to approve ${count > 1 ? 'them' : 'it'}.`
-    : `The plan ${file} ${outlook ? 'lists no repair' : 'needs no repair that tf can foresee'}.`;
+    ? `The plan ${file} lists ${plural(count, 'repair')}. Approving the plan also approves ${count > 1 ? 'them' : 'it'}.`
+    : `The plan ${file} ${outlook ? 'lists no repair' : 'needs no repair that tf can find before the apply'}.`;
   return outlook ? `${list} ${outlook}` : list;
 }
 
 export const COPY_NOTE =
-  'It was made against a copy of state that has the repairs, so plain terraform refuses to apply it.';
+  'The plan was made against a repaired copy of state, so only tf can apply it. Plain terraform refuses to.';
 
 export const describeEntry = (repair: FindingRecord): string =>
   `${repair.address ?? repair.title}${isAnothers(repair) ? `: ${describeAnothers(repair)}` : ''}`;
@@ -26,7 +26,7 @@ export const describeCondition = ({ isConditional, address }: FindingRecord): st
   isConditional ? `Only if ${address ?? 'the apply'} fails in this way.` : undefined;
 
 export const describeImport = ({ wouldChange }: FindingRecord): string[] =>
-  wouldChange?.length === 0 ? ['Nothing: the object is as the configuration says.'] : (wouldChange ?? []);
+  wouldChange?.length === 0 ? ['Nothing: the object matches the configuration.'] : (wouldChange ?? []);
 
 /** One for each playbook and address, however many forms the repair may take. */
 export const countRepairs = (repairs: readonly FindingRecord[]): number =>

@@ -15,7 +15,7 @@ export function requireWithinLimit(what: Limited, bytes: number): void {
   throw new Stop({
     code: 'too-large',
     reason: `${NAMES[what]} is ${Math.ceil(bytes / MB)} MB, and tf reads up to ${LIMITS[what]} MB.`,
-    next: 'Deal with any error by hand: `tf heal explain` reads a log, and needs no state. To have tf heal here, split the stack.',
+    next: 'Fix any error by hand: `tf heal explain` reads a log, and needs no state. For tf to heal here, split the configuration into smaller root modules.',
   });
 }
 

@@ -32,8 +32,8 @@ export function findUnsavedState(invocation: Invocation): Veto | undefined {
   const file = statSync(path, { throwIfNoEntry: false });
   if (!file) return undefined;
   const unit = findUnit(invocation.line.directory, invocation.env);
-  const elsewhere = unit?.isTerragrunt ? ` On another agent, put it beside the terragrunt.hcl of ${unit.name}.` : '';
-  const keep = `Have the pipeline keep it before the agent goes, as a private artifact: it holds secrets.${elsewhere}`;
+  const elsewhere = unit?.isTerragrunt ? ` On another CI agent, put it beside the terragrunt.hcl of ${unit.name}.` : '';
+  const keep = `Have the pipeline keep it before the CI agent is deleted. Use a private artifact, since the file holds secrets.${elsewhere}`;
   if (file.mtimeMs < performance.timeOrigin) {
     return { ...EARLIER_UNSAVED_STATE, details: [`The file is ${path}. ${keep}`], commands: saveByHand() };
   }
@@ -44,10 +44,10 @@ export function findUnsavedState(invocation: Invocation): Veto | undefined {
     details: [
       `The only record of what this run did is ${path}. ${keep}`,
       ...(hasReplacedAnother
-        ? ['Terraform wrote it over the file of an earlier run, so state lacks what that made.']
+        ? ['Terraform wrote it over the file of an earlier run, so state lacks what that run created.']
         : []),
     ],
-    next: 'Stop any queued run, and release no lock. Once the backend answers, run this. If state is locked, it shows by whom, and how to go on.',
+    next: 'Stop any queued run, and release no lock. Once the backend answers, run this. If state is locked, the command shows who holds the lock and what to do.',
     commands: saveByHand(),
     isFinal: hasReplacedAnother,
   };

@@ -35,8 +35,8 @@ test.for(['', '# nothing\n', '\uFEFFdeny:\r\n', '---\n'])('%j sets nothing', asy
 
 test.for([
   ['budget: 1m\nbugdet: 2m', ':2: bugdet: "bugdet" is not a setting; the nearest is "budget"'],
-  ['mode: auto', ':1: mode: a settings file cannot grant that'],
-  ['\nallow: [pim-exists]', ':2: allow: a settings file cannot grant that'],
+  ['mode: auto', ':1: mode: a settings file cannot allow that'],
+  ['\nallow: [pim-exists]', ':2: allow: a settings file cannot allow that'],
   ['deny: ["throttled:a.b@live/prod"]', ':1: deny[0]: a settings file takes no @UNIT'],
   ['mode: saef', 'the nearest is "safe"'],
   ['budget: 20', ':1: budget: expected a time'],

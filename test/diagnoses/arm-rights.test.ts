@@ -160,7 +160,7 @@ const CASES = {
     holding(CONTRIBUTOR, ({ group }) =>
       planned('create', 'azurerm_pim_eligible_role_assignment.a', { after: { scope: group } }),
     ),
-    /^unchecked: .*which right/,
+    /^unchecked: .*which permission/,
   ],
   'an association under a deny assignment': [holding(CONTRIBUTOR, after(deny, association)), /^unchecked: A deny/],
   'an association by a Contributor of its group': [after((azure) => give(azure, 'Contributor'), association)],
@@ -168,7 +168,7 @@ const CASES = {
   'an update that Azure never sees': [(azure) => changing('update', NETWORK, networkId(azure), { timeouts: {} })],
   'a type that tf does not know': [
     () => planned('create', 'azurerm_lb_rule.a', { after: { name: 'a' } }),
-    /^unchecked: .*which right/,
+    /^unchecked: .*which permission/,
   ],
   'the same by a Contributor': [
     holding(CONTRIBUTOR, () => planned('create', 'azurerm_lb_rule.a', { after: { name: 'a' } })),

@@ -129,7 +129,7 @@ testDiagnosis('azure-rejected', {
       says: ["Azure's own fault", 'the code may be right'],
       omits: [BLAME, 'proxy'],
     },
-    'a passing state': {
+    'looks temporary': {
       log: polled('WidgetBusyElsewhere', 'The server is not in an accessible state.'),
       says: 'Run again in a few minutes',
       omits: BLAME,

@@ -90,7 +90,7 @@ const CASES = {
     changes: [group],
     roles: ['Directory.Read.All', 'User.ReadBasic.All'],
     run: PLANNING,
-    gaps: ['another one will apply'],
+    gaps: ['another identity will apply'],
   },
   'a plan stage that writes': { changes: [group], roles: [USERS], run: PLANNING, lacks: [GROUPS] },
   'a setting that names another': {

@@ -140,7 +140,7 @@ testDiagnosis('name-taken', {
     "another's vault": { ...vault(ABSENT), forecasts: [{ address: VAULT, isSure: true, says: 'elsewhere in Azure' }] },
     'a vault that may be a deleted one': {
       ...vault(FORBIDDEN),
-      forecasts: [{ address: VAULT, isSure: false, says: 'deleted lately' }],
+      forecasts: [{ address: VAULT, isSure: false, says: 'deleted recently' }],
     },
     'a name that is not known': { ...taken(), plan: creating(A, {}), forecasts: [], unchecked: ['not known'] },
     'a type that cannot be asked': {

@@ -169,7 +169,7 @@ const COUNTS = {
 };
 
 testDiagnosis('quota', {
-  matches: saying('a standing limit', {
+  matches: saying('a quota or fixed limit', {
     'a limit of none': {
       log: refusal(400, 'WidgetCountLimitReached', 'Cannot create more than 0 widgets here.'),
       says: 'removing things will not help',
@@ -184,7 +184,7 @@ testDiagnosis('quota', {
         'azapi_resource.a',
         `context deadline exceeded, last retryable error: ${DIALECTS.track2(429, '429', 'The create operation is throttled for subscription a.')}`,
       ),
-      says: 'waiting does not lift',
+      says: 'waiting cannot help',
     },
     ...saying('standardDSv5Family Cores in westeurope', inEveryDialect(A, 409, 'OperationNotAllowed', CORES)),
     'with its numbers': {

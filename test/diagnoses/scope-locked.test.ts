@@ -24,7 +24,7 @@ testDiagnosis('scope-locked', {
     'with its scope': { log, says: `A lock on ${GROUP} forbids this delete` },
     "inside another service's error": {
       log: printError(A, DIALECTS.sdk(400, 'BadRequest', `Failed: ${MESSAGE}`)),
-      says: [`A lock on ${GROUP}`, 'Ask its owner'],
+      says: [`A lock on ${GROUP}`, "Ask the lock's owner"],
     },
   },
   leavesAlone: {

@@ -13,7 +13,7 @@ testDiagnosis('timed-out', {
     },
     'a create that Azure had accepted': {
       log: printError('azurerm_thing.a', `creating it: polling after CreateOrUpdate: ${EXCEEDED}`),
-      says: ['may have gone on', "raise create or update in the resource's timeouts", 'in Azure but not in state'],
+      says: ['may have gone on', "raise create or update in the resource's timeouts", 'then not in state'],
       omits: '429',
     },
     'a delete': {

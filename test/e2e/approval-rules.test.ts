@@ -41,7 +41,7 @@ test('adopts over a value on a yes, and undo does not claim to take that back', 
   await terminal.answer('Apply this plan?', 'y');
   exited(await terminal.finished, 0);
   const { stderr } = exited(await bed.tf(['heal', 'undo', '--yes']), 0);
-  expect(stderr).toMatch(/Cannot +Undo does not take back the update of tags/);
+  expect(stderr).toMatch(/Cannot +tf cannot undo the update of tags/);
   expect(stderr).not.toContain('The run is undone');
   expect([bed.azure.resource(id).tags, bed.state()]).toEqual([{ owner: 'us' }, {}]);
 });

@@ -20,7 +20,7 @@ test.for(['provider-not-registered', 'soft-deleted'])(
     const write = { by: 'tf', path: /register$|\/vaults\/kv-app$/ };
     for (const name of [429, 500, 'dropped']) {
       const lift = bed.azure.intercept(write, FAULTS[name]);
-      expect(exited(await bed.tf(args), 1).stderr).toContain('Azure did not take the repair');
+      expect(exited(await bed.tf(args), 1).stderr).toContain('The repair failed in Azure');
       lift();
     }
     const { child, finished } = bed.spawn(TF, args);
@@ -35,8 +35,6 @@ test.for(['403', '429', 'dropped'])('a PIM removal that fails (%s) leaves the sc
   const schedule = bed.azure.addSchedule({ requestAgedOut: true });
   bed.configure(eligibility(bed, 'ops', `"${schedule.principalId}"`, 'justification = "on call"'));
   bed.azure.intercept({ method: 'PUT', by: 'tf' }, FAULTS[name]);
-  expect(exited(await bed.tf([...AUTO, '--heal-allow=pim-exists']), 1).stderr).toContain(
-    'Azure did not take the repair',
-  );
+  expect(exited(await bed.tf([...AUTO, '--heal-allow=pim-exists']), 1).stderr).toContain('The repair failed in Azure');
   expect([bed.azure.schedules, bed.state()]).toEqual([[schedule], {}]);
 });

@@ -29,7 +29,9 @@ test.for([
 test('a delete that meets a Retry-After of two hours ends, and the role stays', async ({ bed }) => {
   const duplicate = await deployApplication(bed);
   bed.azure.intercept(DELETE, waitHours);
-  expect(exited(await bed.tf(UPDATE), 1).stderr).toContain('did not take the repair: 429: Azure asked tf to wait 2h');
+  expect(exited(await bed.tf(UPDATE), 1).stderr).toContain(
+    'The repair failed in Azure: 429: Azure asked tf to wait 2h',
+  );
   expect(bed.azure.writes('tf')).toEqual([`DELETE ${duplicate.id}`]);
   expect(bed.azure.assignments).toContain(duplicate);
 });

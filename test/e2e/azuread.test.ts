@@ -28,7 +28,7 @@ test('heals a new application, its service principal and a role for it, through 
       assignment(bed, 'reader', `${PRINCIPAL}.object_id`, 'timeouts {\n create = "28s"\n }'),
   );
   const { stderr } = exited(await bed.tf(APPLY), 0);
-  expect(stderr).toContain(`This run made it, with ${PRINCIPAL}`);
+  expect(stderr).toContain(`This run created it, with ${PRINCIPAL}`);
   expect(made().map(({ type }) => type)).toEqual(['application', 'servicePrincipal']);
   expect(azure.assignments).toMatchObject([{ principalId: made()[1].id }]);
   await requireCleanPlan(bed);
@@ -41,7 +41,7 @@ test('imports a service principal by the id that the importer wants, unless that
   const allow = [...APPLY, '--heal-allow=already-exists'];
   const writes = () => bed.azure.requests.filter(({ method, path }) => method !== 'GET' && path.includes('Principals'));
   configure(bed, principalOf(`"${existing.appId}"`));
-  expect(exited(await bed.tf(allow), 1).stderr).toContain('adopting it would overwrite its notes');
+  expect(exited(await bed.tf(allow), 1).stderr).toContain('importing it would overwrite its notes');
   expect([bed.state(), writes()]).toEqual([{}, []]);
 
   configure(bed, principalOf(`"${existing.appId}"`, 'notes = "Of another team"'));

@@ -54,7 +54,7 @@ test('an Azure that fails the delete, in each way, costs nothing', async ({ bed 
   };
   for (const [name, reply] of Object.entries(faults)) {
     const lift = bed.azure.intercept({ method: 'DELETE' }, reply);
-    expect(exited(await bed.tf([...AUTO, `-var=size=${name}`]), 1).stderr).toContain('Azure did not take the repair');
+    expect(exited(await bed.tf([...AUTO, `-var=size=${name}`]), 1).stderr).toContain('The repair failed in Azure');
     expect(idsOf(bed), name).toEqual([duplicate.id]);
     lift();
   }

@@ -89,7 +89,7 @@ test("diagnoses five failures with Azure's answers, and from the text when Azure
   stopRefusing();
   azure.intercept(ARM, () => new Promise(() => {}));
   const unanswered = Object.entries(await diagnose());
-  const notice = " Azure did not answer in time, so this rests on the error's text alone.";
+  const notice = ' Azure did not answer in time, so this is based only on the text of the error.';
   expect(unanswered.filter(([, advice]) => !advice.includes(notice))).toEqual([]);
   expect(Object.fromEntries(unanswered.map(([id, advice]) => [id, advice.replace(notice, '')]))).toEqual(fromText);
   expect(azure.writes('tf')).toEqual([]);

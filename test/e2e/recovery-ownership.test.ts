@@ -55,7 +55,7 @@ test("auto adopts the killed apply's own, waits for one that is being created, a
     { owner: 'other', maker: 'pat@payments.example' },
   ]);
   expect(stderr).toMatch(/slow is Creating[^]*Waiting/);
-  for (const words of ['Made by pat@payments.example', 'another name', 'Azure has it as Failed'])
+  for (const words of ['Created by pat@payments.example', 'another name', 'Azure has it as Failed'])
     expect(stderr).toContain(words);
 });
 
@@ -118,7 +118,7 @@ test('the question shows the tags that the code lacks, and a no advises another 
 
   const advice = exited(await terminal.finished, 1).stdout.split('[y/N')[1];
   expect(advice).toMatch(/Next .* another name/);
-  expect(advice).not.toMatch(/import it once|--heal-allow/);
+  expect(advice).not.toMatch(/import it once|import it, into this state|--heal-allow/);
   expect([bed.state(), bed.azure.writes()]).toEqual([{}, []]);
 });
 
@@ -146,7 +146,7 @@ resource "azurerm_automation_credential" "robot" {
   const before = structuredClone(made.map((id) => azure.resource(id)));
 
   const { stderr } = exited(await applyUnderAuto(bed, await backend.lock()), 1);
-  expect(stderr).toContain(`This identity made ${made.find((id) => id.includes('/app-'))} in the six hours`);
+  expect(stderr).toContain(`This identity created ${made.find((id) => id.includes('/app-'))} in the six hours`);
   expect(stderr).toMatch(/password comes from azuread_application_password.robot.* an import does not bring that back/);
   expect(made.map((id) => azure.resource(id))).toEqual(before);
   expect(azure.requests.filter(({ method, path }) => method === 'DELETE' || path.endsWith('/removePassword'))).toEqual(

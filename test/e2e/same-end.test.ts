@@ -24,7 +24,7 @@ test.for([
   bed.write(files);
   const server = data('server', 'input = "${terraform_data.flaky.id}/${local.shared}"');
   flaky(bed, `${locals}\n${data('vault', 'input = local.shared')}${server}`, { after: 'terraform_data.vault' });
-  expect(exited(await apply(bed, args), 1).stderr).toContain('server would get another value from');
+  expect(exited(await apply(bed, args), 1).stderr).toContain('server would get a different value from');
   expect(Object.keys(bed.state())).not.toContain('terraform_data.server');
 });
 
@@ -35,7 +35,7 @@ test('keeps no follow-up plan that would split a value', async ({ bed }) => {
   await bed.arrange(['plan', '-out=p']);
   bed.azure.addResource(connectorId(bed, 'c'));
   const { stderr } = exited(await bed.tf(['apply', '-no-color', '--heal-plan-out=rest', 'p']), 1);
-  expect(stderr).toContain('Any new apply makes a new value');
+  expect(stderr).toContain('Each apply generates a new value');
   expect(bed.files()).not.toContain('rest');
 });
 
@@ -43,7 +43,7 @@ test('warns of the split too after an error that has no repair', async ({ bed })
   const stuck = data('stuck', `depends_on = [terraform_data.vault]\n${provisioner('exit 3')}`);
   const server = data('server', 'input = local.password\ndepends_on = [terraform_data.stuck]');
   bed.write({ 'main.tf': `locals { password = uuid() }\n${data('vault', 'input = local.password')}${stuck}${server}` });
-  expect(exited(await apply(bed, SAVED), 1).stderr).toContain('terraform_data.server would get another value');
+  expect(exited(await apply(bed, SAVED), 1).stderr).toContain('terraform_data.server would get a different value');
 });
 
 test.for([[SAVED], [APPLY]])(
@@ -95,7 +95,7 @@ test.for([
   bed.write({ sku: 'Premium', '../sku': 'Premium', peer: remoteState('Premium'), basic: remoteState('Basic') });
   const database = data('database', `input = { sku = ${source}, network = terraform_data.flaky.id }`);
   flaky(bed, PEER + edit + database, { after: 'terraform_data.edit' });
-  expect(exited(await bed.tf(args), 1).stderr).toContain('goes beyond what was approved');
+  expect(exited(await bed.tf(args), 1).stderr).toContain('goes beyond the approved plan');
   expect(Object.keys(bed.state())).not.toContain('terraform_data.database');
 });
 

@@ -68,7 +68,7 @@ test.for(WIDTHS)('a question about twelve repairs, at %i columns', async (column
 
   const interrupted = await ask();
   interrupted.type('d\r');
-  await interrupted.answer('Details of which?', DOWN);
+  await interrupted.answer('Show the details of which repair?', DOWN);
   await interrupted.see('(d for details)');
   interrupted.type('\x03');
   exited(await interrupted.finished, 1);

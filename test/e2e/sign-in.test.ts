@@ -172,7 +172,7 @@ test("writes nothing unattended when it cannot resolve the provider block's cred
   bed.azure.unregister('Microsoft.Databricks');
   bed.configure(connector('app'), providerBlock(`client_id = lower("${bed.azure.caller.clientId}")`));
   const { stderr } = exited(await bed.tf([...AUTO, '--heal-allow=provider-not-registered']), 1);
-  expect(stderr).toMatch(/az provider register[^]*cannot tell whom the provider block signs in as/);
+  expect(stderr).toMatch(/az provider register[^]*cannot tell which identity the provider block signs in as/);
   expect(bed.azure.writes('tf')).toEqual([]);
 });
 

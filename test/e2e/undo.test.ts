@@ -53,7 +53,7 @@ test('follows a moved object, and leaves one that a later apply made or may have
   expect(Object.keys(bed.state())).toEqual([`${TYPE}.remade`, `${TYPE}.undated_moved`]);
   const { stderr } = exited(result, 1);
   expect(stderr).toMatch(/Not all of it[^]*Done +Remove \S+old_moved .*moved from \S+old\)/);
-  expect(stderr).toMatch(/No need +Remove \S+remade .*a later one[^]*Left +Remove \S+undated_moved .*does not say/);
+  expect(stderr).toMatch(/No need +Remove \S+remade .*a newer one[^]*Left +Remove \S+undated_moved .*does not say/);
   expect(
     bed
       .journal()[0]

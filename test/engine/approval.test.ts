@@ -92,7 +92,7 @@ test('a kept plan that needs a repair lists it', async () => {
 test('a plan that cannot be kept is not offered', async () => {
   const before = ({ terraform }) => (terraform.keepPlan = () => JSON.parse('{'));
   const { record } = await runHeal({ ...failing('busy'), duringWait: addB, before, settings: { planOut: 'next' } });
-  expect(record.stop).toMatchObject({ commands: [], next: expect.stringContaining('could not be kept') });
+  expect(record.stop).toMatchObject({ commands: [], next: expect.stringContaining('could not be saved') });
 });
 
 test('--heal-allow does not cover overwriting an adopted object, and a yes to the diff does', async () => {

@@ -17,10 +17,10 @@ const gone = (words) => ({ gone: expect.stringContaining(words) });
 test.for([
   ['older than the run', { [A]: ID }, says(BEFORE), { address: A }],
   ['moved', { [A]: 'other', [B]: ID }, says(BEFORE), { address: B }],
-  ['made again', { [A]: ID }, says(AFTER), gone('a later one')],
-  ['moved and made again', { [B]: ID }, says(AFTER), gone('a later one')],
+  ['made again', { [A]: ID }, says(AFTER), gone('a newer one')],
+  ['moved and made again', { [B]: ID }, says(AFTER), gone('a newer one')],
   ["dated by its group's list", { [A]: ID }, lists(BEFORE), { address: A }],
-  ['made again, by that list', { [A]: ID }, lists(AFTER), gone('a later one')],
+  ['made again, by that list', { [A]: ID }, lists(AFTER), gone('a newer one')],
   ['dated without a zone', { [A]: ID }, says('2026-01-01T12:01:00.066252'), gone('12:01:00')],
   ['dated by a placeholder', { [A]: ID }, says('0001-01-01T00:00:00Z'), doubt(A, 'does not say')],
   ['not to be read', { [B]: ID }, {}, doubt(B, 'does not say')],

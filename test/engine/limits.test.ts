@@ -18,7 +18,7 @@ test.for([
 
 test('a success stays one, and tf says what it did not check', async () => {
   const { record, said } = await runHeal({ config: { [A]: {} }, before: hugeState });
-  expect([record.exitCode, said]).toEqual([0, `${TOO_LARGE} So it did not ask Azure whether all of it works.`]);
+  expect([record.exitCode, said]).toEqual([0, `${TOO_LARGE} So tf did not ask Azure whether the resources work.`]);
 });
 
 test('so does a heal, after whose apply state is beyond the limit', async () => {

@@ -71,7 +71,7 @@ test('the approval refuses a plan of the rest that pulls in a blocked address', 
   const duringWait = ({ terraform }) => (terraform.dependsOn = { [A]: [B] });
   const fails = { [A]: ['busy'], [B]: ['hopeless'] };
   const { record, applies } = await runHeal({ config, fails, playbooks, directory, before, duringWait });
-  expect([applies, record.stop.details[0]]).toEqual([[], `${B} would be created, though it is blocked`]);
+  expect([applies, record.stop.details[0]]).toEqual([[], `${B} would be created, though tf is skipping it`]);
 });
 
 test.for([

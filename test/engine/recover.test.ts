@@ -39,7 +39,7 @@ function recover({
     const owner = { dead: run.stoppedApplySince === SINCE && 'stopped-apply', stranger: 'other' }[azure[address]];
     const ownership = {
       owner: owner || 'unknown',
-      summary: `Made by ${azure[address]}.`,
+      summary: `Created by ${azure[address]}.`,
       isByThisIdentity: azure[address] === 'dead',
     };
     return repairOf(finding, [on('import', address)], {

@@ -176,7 +176,7 @@ test('no plan is kept that would pass over a failed update', async () => {
     ...{ config: { [A]: { size: 2 } }, state: { [A]: { size: 1 } }, settings: { mode: 'safe', planOut: 'next' } },
     fails: { [A]: [{ summary: 'collides', leaves: 'hidden' }] },
   });
-  expect([terraform.kept, record.stop.next]).toEqual([[], expect.stringContaining('could not be kept')]);
+  expect([terraform.kept, record.stop.next]).toEqual([[], expect.stringContaining('could not be saved')]);
   // An earlier run may have left one there.
   expect(terraform.discarded).toEqual(['next']);
 });

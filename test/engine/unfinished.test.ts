@@ -110,17 +110,17 @@ const sharing = (error, settings) => ({
 
 test('a stop for approval first warns of a value that any new plan would split, and keeps no plan', async () => {
   const { record } = await runHeal(sharing('collides', { mode: 'safe', planOut: 'rest' }));
-  expect(record.stop.next).toMatch(/^Any new apply makes a new value\..* With that in mind: .*--heal-allow/);
-  expect(record.stop.details).toEqual([expect.stringContaining(`${C} would get another value from uuid()`)]);
+  expect(record.stop.next).toMatch(/^Each apply generates a new value\..* With that in mind: .*--heal-allow/);
+  expect(record.stop.details).toEqual([expect.stringContaining(`${C} would get a different value from uuid()`)]);
   expect(record.review).toBeUndefined();
 });
 
 test("the approval's own stop for that value says it once", async () => {
   const { record } = await runHeal(sharing('busy'));
-  expect(record.stop.next).toMatch(/^Any new apply makes a new value\. [^.]*\.$/);
+  expect(record.stop.next).toMatch(/^Each apply generates a new value\. [^.]*\. [^.]*\.$/);
   expect(record.stop.details).toHaveLength(1);
 });
 
 test('so does the end of a run with an error that has no repair', async () => {
-  expect((await runHeal(sharing('unknown'))).record.caution.advice).toContain('Any new apply makes a new value');
+  expect((await runHeal(sharing('unknown'))).record.caution.advice).toContain('Each apply generates a new value');
 });

@@ -51,7 +51,7 @@ describe("another provider's resource is never given azurerm's arguments", () =>
     ],
     ['principal-not-replicated', 'properties.principalType in its body', { plan: grant() }],
     ['principal-not-replicated', 'error_message_regex', { plan: grant({ principalType: 'Group' }) }],
-    ['principal-not-replicated', 'in an earlier stack', { address: 'azuread_group_member.a' }],
+    ['principal-not-replicated', 'in a configuration that is applied earlier', { address: 'azuread_group_member.a' }],
     ['provider-not-registered', 'unless skip_provider_registration', { facts: { namespace: 'Microsoft.App' } }],
     ['pim-exists', 'in one place only', { more: { isHealed: true } }],
     ['soft-deleted', 'Give each new object a name', {}],
@@ -89,7 +89,11 @@ describe('advice is for this code', () => {
 
   test.for([
     ['pim-exists', /^Upgrade azurerm from 3.80.0/, { address: PIM, files: lock('3.80.0'), more: { isHealed: true } }],
-    ['pim-exists', /^If the portal/, { address: PIM, files: lock('4.74.0'), more: { isHealed: true } }],
+    [
+      'pim-exists',
+      /^If this PIM assignment is also created in the portal/,
+      { address: PIM, files: lock('4.74.0'), more: { isHealed: true } },
+    ],
     ['soft-deleted', /^Set key_vault/, { address: VAULT, main: 'locals { recover_soft_deleted_key_vaults = false }' }],
     ['soft-deleted', /^Give each/, { address: VAULT }],
     ['already-exists', /^An import alone would not/, {}],

@@ -40,7 +40,7 @@ describe('following a value', () => {
 
   test('says so when a saved plan fixes the variable', async () => {
     const { edit } = openPatcher({ 'main.tf': VARIABLE }, { command: 'apply', args: ['tfplan'] });
-    expect(await edit(replace())).toContain('the saved plan fixes');
+    expect(await edit(replace())).toContain('cannot change in a saved plan');
   });
 
   test('takes the right instance through a keyed module, each.value and an output', async () => {

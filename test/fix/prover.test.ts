@@ -26,7 +26,7 @@ test('a replacement that turns to create_before_destroy is a side effect', () =>
 test.for([
   ['would be updated, for its size', planOf(same(B)), planOf(growing(B))],
   ['it would hide that', planOf(growing(B)), planOf(same(B))],
-  ['would get another size', planOf(growing(B)), planOf(growing(B, 3))],
+  ['would get a different size', planOf(growing(B)), planOf(growing(B, 3))],
   ['would be replaced', planOf(same(B)), planOf(churning)],
   ['would also be planned', planOf(), planOf(same(B))],
   ['would no longer be planned', planOf(same(B)), planOf()],
@@ -42,9 +42,9 @@ test('a value that becomes known is no side effect', () => {
 test.for([
   [undefined, 'create', { after: { scope: 'a' } }],
   ['would still not wait for', 'create', { after: { scope: 'a' } }, false],
-  ['would get another scope', 'create', { after: { scope: 'b' } }],
-  ['would get another size', 'create', { after: { scope: 'a', size: 2 } }],
-  ['would get another scope', 'create', { after: {}, after_unknown: { scope: true } }],
+  ['would get a different scope', 'create', { after: { scope: 'b' } }],
+  ['would get a different size', 'create', { after: { scope: 'a', size: 2 } }],
+  ['would get a different scope', 'create', { after: {}, after_unknown: { scope: true } }],
 ])('an order is proved, or else: %s, in a %s', ([words, action, change, waits = true]) => {
   const [before, after] = [{ after: { scope: 'a' } }, change].map((one) => planOf(planned(action, A, one)));
   const outcome = { address: A, becomes: 'ordered', after: [B] };

@@ -21,7 +21,7 @@ const newGroup = (resource) => ({
 });
 
 testPlaybook('already-exists', {
-  lastingFix: 'import it once',
+  lastingFix: 'import it, into this state only',
   matches: {
     azurerm: { log: exists('azurerm_resource_group.a'), says: `terraform import azurerm_resource_group.a ${GROUP}` },
     azapi: {

@@ -16,7 +16,7 @@ const nested = deleting(
 const unnamed = deleting(400, 'BadRequest', 'The widget is still attached to a gadget.');
 
 testPlaybook('dependency-in-use', {
-  lastingFix: 'deletes it first',
+  lastingFix: 'deletes them in order',
   matches: saying('while another resource uses it', {
     'what is not empty': printError('azurerm_thing.a', `deleting it: ${DIALECTS.sdk(400, 'PoolNotEmpty', 'No.')}`),
     'what has contents': printError(
@@ -70,7 +70,7 @@ testPlaybook('dependency-in-use', {
       state,
       azure: { resource: found({}) },
       refusal: `${WIDGET}/parts/p holds it`,
-      next: 'Detach or delete the holder',
+      next: 'Detach or delete the resource that uses it',
     },
     'tries a few times after destroying what may be the holder': {
       log: unnamed,
@@ -83,19 +83,23 @@ testPlaybook('dependency-in-use', {
       state,
       run: { destroyedIds: new Set([NIC]) },
       refusal: 'does not say',
-      next: 'Find the holder',
+      next: 'Find what uses it',
     },
     'waits for a holder that this run destroyed': {
       log,
       run: { destroyedIds: new Set([NIC.toLowerCase()]) },
       actions: ['wait'],
     },
-    'does not take a failed look-up for gone': { log, refusal: 'holds it', next: 'Detach or delete the holder' },
+    'does not take a failed look-up for gone': {
+      log,
+      refusal: 'still uses it',
+      next: 'Detach or delete the resource that uses it',
+    },
     'refuses a leftover link': {
       log: printError('azurerm_subnet.a', DIALECTS.sdk(...heldBy(`${NIC}/serviceAssociationLinks/x`))),
       azure: { resource: ABSENT },
-      refusal: 'holds it',
-      next: 'Detach or delete the holder',
+      refusal: 'still uses it',
+      next: 'Detach or delete the resource that uses it',
     },
   },
 });

@@ -8,7 +8,7 @@ const LOG = printError(null, 'Provider produced inconsistent final plan', {
 
 testPlaybook('inconsistent-final-plan', {
   lastingFix: 'from changing during an apply',
-  matches: saying('the provider planned something else', { 'the error, whose address is only in its text': LOG }),
+  matches: saying('the provider planned a different change', { 'the error, whose address is only in its text': LOG }),
   leavesAlone: {
     'an invalid plan': printError(null, 'Provider produced invalid plan', { detail: 'It planned an invalid value.' }),
     'a script that quotes it': printError('terraform_data.a', 'local-exec provisioner error', {

@@ -72,7 +72,7 @@ const updating = (changes) => ({ ...withAzure(changes), plan: planOf(planned('up
 
 testPlaybook('managed-app-role-exists', {
   lastingFix: 'parameter_values',
-  matches: saying("The publisher's template grants a role", inEveryDialect(APP, ...EXISTS)),
+  matches: saying("The publisher's template creates a role assignment", inEveryDialect(APP, ...EXISTS)),
   leavesAlone: {
     'a plain assignment': printError('azurerm_role_assignment.a', DIALECTS.sdk(...EXISTS)),
     'a template deployment': printError('azurerm_resource_group_template_deployment.a', DIALECTS.polling(...EXISTS)),
@@ -120,7 +120,7 @@ testPlaybook('managed-app-role-exists', {
     },
     'does not delete what it could not restore': {
       ...withAzure({ allows: (_, action) => found(action.endsWith('delete')) }),
-      ...offers('put it back'),
+      ...offers('restore it'),
     },
     'takes unread permissions for none': {
       ...withAzure({ allows: FORBIDDEN }),

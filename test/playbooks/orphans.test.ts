@@ -117,10 +117,10 @@ test("shows a stranger's tags, and advises another name with no command", async 
   const { verdicts, fix } = await look(planOf(network('a', change)), { run: {} });
   expect(verdicts[0].ownership).toMatchObject({ owner: OTHER, maker: ALICE });
   expect(verdicts[0].ownership.otherTags).toEqual({ owner: 'payments-team' });
-  const advice = `${ALICE} made the one that Azure has, so give the new one another name.`;
+  const advice = `${ALICE} created the existing object, so give the new one another name.`;
   expect(await fix({ isDeclined: true })).toEqual({ advice });
   expect(await fix()).toEqual({
-    advice: `${advice} If it is yours after all, --heal-allow=already-exists:azurerm_virtual_network.a lets an apply adopt it.`,
+    advice: `${advice} If it is yours after all, --heal-allow=already-exists:azurerm_virtual_network.a lets an apply import it.`,
   });
 });
 
@@ -130,7 +130,7 @@ test('gives the command that imports its own, unless the person said no', async 
   const { fix } = await look(planOf(network('a')));
   expect((await fix()).commands).toHaveLength(1);
   expect(await fix({ isDeclined: true })).toEqual({
-    advice: 'To leave alone the one that Azure has, give the new one another name.',
+    advice: 'To leave the existing object alone, give the new one another name.',
   });
 });
 
@@ -213,7 +213,7 @@ test('behind a held lock, offers one that is still being created, and leaves the
   const { azure, networkId, look } = await stopApply();
   azure.addResource(networkId('a'), { properties: { provisioningState: 'Creating' } });
   expect((await look(planOf(network('a')), { run: { isLockedOut: true } })).verdicts).toMatchObject([
-    { actions: [{ kind: 'import' }], warning: expect.stringContaining('may be alive') },
+    { actions: [{ kind: 'import' }], warning: expect.stringContaining('may still be alive') },
   ]);
 });
 
@@ -241,7 +241,7 @@ test('warns of a create that collides with nothing, if the stopped apply may hav
     {
       kind: 'warning',
       finding: { address: 'azurerm_api_management_subscription.first' },
-      reason: expect.stringContaining('a second'),
+      reason: expect.stringContaining('a duplicate'),
     },
   ]);
   expect((await look(plan, { run: {} })).verdicts).toEqual([]);
@@ -267,7 +267,7 @@ test('warns of what the stopped apply made under a lost name, and of nothing els
   expect(warnings).toMatchObject([
     {
       finding: { address: unnamed.address, facts: { unclaimed: [networkId('lost')] } },
-      reason: expect.stringContaining(`This identity made ${networkId('lost')} in the six hours`),
+      reason: expect.stringContaining(`This identity created ${networkId('lost')} in the six hours`),
     },
   ]);
   expect((await look(plan, { state, run: {} })).verdicts).toMatchObject([{ kind: 'repair' }]);

@@ -34,7 +34,7 @@ function judge({ log = [write(2)], listed = times(2), stamp = {}, newParent = {}
   return judgeOwnership({ history, identity, stoppedApplySince: at(0), startedAt: at(now), ...facts });
 }
 
-const OWN = 'Made by this identity on 2026-12-28 at 09:12 UTC, 2m after the lock was taken.';
+const OWN = 'Created by this identity on 2026-12-28 at 09:12 UTC, 2m after the lock was taken.';
 const BY_ALICE = `${OWN} Changed by alice@example.com on 2026-12-28 at 10:10 UTC.`;
 const later = (path) => ({ log: [write(2), write(60, ALICE, { id: id + path })] });
 
@@ -59,7 +59,7 @@ test.for(
       'unknown',
       'may lack its latest change',
     ],
-    'a child whose first write got a 200': [{ listed: UNLISTED }, 'unknown', 'does not say who made it'],
+    'a child whose first write got a 200': [{ listed: UNLISTED }, 'unknown', 'does not say who created it'],
     'an older one that the apply only updated': [
       { log: [create(2)], listed: times(-200_000, 2) },
       'other',
@@ -73,18 +73,18 @@ test.for(
     'another maker': [
       { log: [write(-60, ALICE), write(2)], listed: times(-60), otherTags: { owner: 'payments-team' } },
       'other',
-      'Made by alice@example.com on 2026-12-28 at 08:10 UTC. Changed by this identity on 2026-12-28 at 09:12 UTC. It has the tag owner=payments-team, which the configuration lacks.',
+      'Created by alice@example.com on 2026-12-28 at 08:10 UTC. Changed by this identity on 2026-12-28 at 09:12 UTC. It has the tag owner=payments-team, which the configuration lacks.',
     ],
     'another maker while the apply ran': [
       { log: [write(2, ALICE)] },
       'other',
       '2m after the lock was taken, so the stopped apply may have run as that identity.',
     ],
-    'another maker by the stamp alone': [{ log: FORBIDDEN, stamp: stamp(2, ALICE.name) }, 'other', 'Made by alice'],
+    'another maker by the stamp alone': [{ log: FORBIDDEN, stamp: stamp(2, ALICE.name) }, 'other', 'Created by alice'],
     'this identity before the lock': [{ log: [write(-1)], listed: times(-1) }, 'unknown', 'before the lock was taken.'],
     'this identity after the six hours': [{ log: [write(361)], listed: times(361) }, 'unknown', 'more than six hours'],
-    'no lock': [{ stoppedApplySince: undefined }, 'unknown', 'Made by this identity on 2026-12-28 at 09:12 UTC.'],
-    'no sign-in': [{ identity: undefined }, 'unknown', `Made by ${guid(1)}`],
+    'no lock': [{ stoppedApplySince: undefined }, 'unknown', 'Created by this identity on 2026-12-28 at 09:12 UTC.'],
+    'no sign-in': [{ identity: undefined }, 'unknown', `Created by ${guid(1)}`],
     'a later writer': [later(''), 'unknown', BY_ALICE],
     'a later writer of its tags': [later('/providers/Microsoft.Resources/tags/default'), 'unknown', BY_ALICE],
     'a later writer of a child': [later('/subnets/s'), 'unknown', BY_ALICE],
@@ -98,14 +98,14 @@ test.for(
     'a log that answers 403': [
       { log: FORBIDDEN, listed: UNLISTED },
       'unknown',
-      'Azure does not say who made it (the activity log answered 403).',
+      'Azure does not say who created it (the activity log answered 403).',
     ],
     'a 403, whatever the stamp says': [{ log: FORBIDDEN, stamp: stamp(2, guid(2)) }, 'unknown', 'answered 403'],
     'a list that answers 403': [{ log: [create(2)], listed: FORBIDDEN }, 'unknown', 'list of resources answered 403'],
     'made again by another': [
       { log: [create(2), write(3, ALICE, { kind: 'delete' }), create(4, ALICE)], listed: UNLISTED },
       'other',
-      'Made by alice',
+      'Created by alice',
     ],
     "made again after another's group was deleted": [
       { log: [create(-9, ALICE), write(1, ME, { id: GROUP, kind: 'delete' }), create(2)], listed: UNLISTED },
@@ -127,7 +127,11 @@ test.for(
       'stopped-apply',
       'a=b c, d=, e=f and 1 more',
     ],
-    'an earlier attempt': [{ log: [], wasCreatedByRun: true }, 'this-run', 'An earlier attempt of this run made it.'],
+    'an earlier attempt': [
+      { log: [], wasCreatedByRun: true },
+      'this-run',
+      'An earlier attempt of this run created it.',
+    ],
     'an earlier attempt that lost a race': [{ log: [write(2, ALICE)], wasCreatedByRun: true }, 'other', 'alice'],
   }),
 )('%s', ([, [given, owner, words]]) => {

@@ -33,7 +33,7 @@ testPlaybook('resource-failed', {
     },
     'an application outside the targets': {
       ...suspecting(APPLICATION, {}, as('Failed')),
-      findings: [{ warning: 'An apply that covers it' }],
+      findings: [{ warning: 'An apply that includes this resource' }],
     },
     'a healthy application': { ...suspecting(APPLICATION, TARGETED, as('Succeeded')), findings: [] },
     'an application that Azure hides': {

@@ -70,7 +70,7 @@ testPlaybook('role-assignment-exists', {
     },
     'refuses an activation, through a group too': {
       ...existing('User', found([{ ...here, assignmentType: 'Activated', memberType: 'Group' }])),
-      refusal: 'live activation',
+      refusal: 'activated in PIM',
       next: 'once it has ended',
     },
     'refuses a time-bound assignment': {

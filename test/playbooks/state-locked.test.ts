@@ -20,7 +20,10 @@ const onAzure = (answer) => ({
 });
 const byHand = {
   refusal: 'gave up',
-  next: ['the holder is dead', 'az storage blob lease break --account-name a --container-name c --blob-name k'],
+  next: [
+    'the run that holds it is dead',
+    'az storage blob lease break --account-name a --container-name c --blob-name k',
+  ],
 };
 
 testPlaybook('state-locked', {
@@ -48,7 +51,7 @@ testPlaybook('state-locked', {
     'does not offer a lock that was taken after tf had started': {
       log: locking(`${HELD}\n  Created:   2026-01-02 03:04:05 +0000 UTC`),
       ...{ run: { ...waitedOut, startedAt: Date.UTC(2026, 0, 2) } },
-      ...{ refusal: 'most likely alive', next: 'once the holder has ended' },
+      ...{ refusal: 'most likely alive', next: 'once the run that holds the lock has ended' },
     },
     'releases a named lock at once': { log, run: named, ...release },
     'waits for any other lock': { log, run: { allowedNames: ['ab'] }, actions: ['wait'] },
@@ -58,7 +61,7 @@ testPlaybook('state-locked', {
       run: { ...named, ...waitedOut },
       backend: { type: 'local' },
       refusal: 'gave up',
-      next: 'once the holder has ended',
+      next: 'once the run that holds the lock has ended',
     },
     'leaves the lock under init': { log, run: { ...named, command: 'init' }, actions: ['wait'] },
     'names a lease with no metadata by the tag of the blob': {

@@ -51,7 +51,7 @@ const printed = SAVING + RELEASING;
 const waitedOut = { hasWaitedOut: () => true };
 const notOwn = (more) => ({
   ...given({ printed, lock: OWN, run: waitedOut, ...more }),
-  refusal: "to be this run's",
+  refusal: "whether the lock is this run's",
   next: 'release no lock',
   also: { commands: [['tf', 'heal', 'push-state']] },
 });

@@ -3,7 +3,7 @@ import { split } from 'shlex';
 
 const FIELD = /^ {4}(.{11})(\S.*)$/;
 const FLAGS = String.raw`((?: ?(?:'[^']*'|-\S*[^\s.]))+)`;
-const CONDITIONS = "(?:the lock's holder is dead|the resource is yours|these resources are yours| and )+";
+const CONDITIONS = '(?:the run that holds the lock is dead|the resource is yours|these resources are yours| and )+';
 const REVIEWED = 'plan again, have that plan reviewed, and apply it';
 
 /**
@@ -24,13 +24,13 @@ const FORMS = Object.entries({
   'Run again without (--heal=dry-run)\\.': ({ next }, text, without) => (next.again = { without }),
   'Run the command again\\.': ({ next }) => (next.again = {}),
   [`${REVIEWED}\\.`]: ({ next }) => (next.again = { isNewPlan: true }),
-  'With --heal-plan-out=FILE, tf keeps the plan it made\\.': () => {},
+  'With --heal-plan-out=FILE, tf saves that plan for you\\.': () => {},
   'The apply had begun, so make a new plan first\\.': ({ next }) => (next.again.isNewPlan = true),
   [`Give the new plan ${FLAGS}, or it may leave out that replacement\\.`]: ({ next }, text, flags) => {
     next.again.planFlags = split(flags);
   },
   'Stop any queued run, and then make the repair by hand\\.': ({ next }, text) => (next.commands = text.commands),
-  'Review the plan that tf has kept of what is left, and apply it:': ({ next }, text) => {
+  'tf saved a follow-up plan of what is left. Review it, and apply it:': ({ next }, text) => {
     Object.assign(next, { commands: text.commands, keeps: [split(text.commands[0]).at(-1)] });
   },
   'Review and apply the first step, then plan the rest\\.': (ways, text) => {

@@ -76,7 +76,7 @@ testCases('pim-exists', {
     'a request for what exists': {
       ...scheduled,
       plan: creating(A, request('Eligibility', GRANT)),
-      findings: [{ refusal: 'is a request for the assignment', next: 'AdminUpdate' }],
+      findings: [{ refusal: 'is a request for an assignment', next: 'AdminUpdate' }],
     },
     'a request that extends it': {
       ...scheduled,
@@ -184,7 +184,7 @@ const after = (values) => ({
   state: { [B]: stored('id', values) },
   run: { created: new Set([B]) },
 });
-const MISSING = { refusal: 'no recent grant', next: 'Have the role granted' };
+const MISSING = { refusal: 'no recent role assignment', next: 'Have the role granted' };
 
 testCases('rbac-propagation', {
   verdicts: {

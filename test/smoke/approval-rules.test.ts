@@ -61,7 +61,7 @@ test('not-blocked: stops when a target of the rest pulls in what is blocked', as
   const stuck = data('stuck', provisioner('echo x >> ran; exit 3'));
   flaky(bed, `variable "v" {\ndefault = "a"\n${validation}\n}\n${stuck}${data('late', 'input = var.v')}`);
   expect(exited(await bed.tf(APPLY), 1).stderr).toContain(
-    'terraform_data.stuck would be replaced, though it is blocked',
+    'terraform_data.stuck would be replaced, though tf is skipping it',
   );
   expect(bed.read('ran')).toBe('x\n');
 });
@@ -119,7 +119,7 @@ test('same-values: stops when a file that the configuration reads has changed', 
   await bed.arrange(['plan', '-out=p']);
   bed.write({ value: 'smuggled' });
   expect(exited(await bed.tf(['apply', 'p']), 1).stderr).toContain(
-    'terraform_data.last would get another input than was approved',
+    'terraform_data.last would get a different input than was approved',
   );
   expect(idOf(bed, 'last')).toBeUndefined();
 });
@@ -131,7 +131,7 @@ test('same-printed-values: under -auto-approve, stops when a retry would print a
   flaky(bed, data('last', `${LAST}\ninput = file("value")`), { wait: '2s' });
   bed.write({ value: 'approved' });
   const { stderr } = exited(await applyWith(bed, APPLY, () => bed.write({ value: 'smuggled' })), 1);
-  expect(stderr).toContain('terraform_data.last would get another input than was approved');
+  expect(stderr).toContain('terraform_data.last would get a different input than was approved');
   expect(idOf(bed, 'last')).toBeUndefined();
 });
 
@@ -150,7 +150,9 @@ test.for([[SAVED], [APPLY], [['apply', '-auto-approve', '-json']]])(
     flaky(bed, main, { after: 'terraform_data.vault' });
     if (args === SAVED) await bed.arrange(['plan', '-out=p']);
     const { stderr } = exited(await bed.tf(args), 1);
-    expect(stderr).toContain('server would get another value from uuid() in local.password than terraform_data.vault');
+    expect(stderr).toContain(
+      'server would get a different value from uuid() in local.password than terraform_data.vault',
+    );
     expect(Object.keys(bed.state())).not.toContain('terraform_data.server');
   },
 );
@@ -188,7 +190,7 @@ test('nothing-twice: does not make a second key after a create with an invented 
     return failure(504, 'GatewayTimeout', 'The gateway did not receive a response.', { 'retry-after': '0' });
   });
   const { stderr } = exited(await bed.tf(AUTO), 1);
-  expect([keys(bed).length, stderr]).toEqual([1, expect.stringContaining('Import or delete it')]);
+  expect([keys(bed).length, stderr]).toEqual([1, expect.stringContaining('Import or delete any that exists')]);
 });
 
 test("nothing-twice: makes no second key after a 409, which may answer the provider's own resend", async ({ bed }) => {
@@ -202,7 +204,7 @@ test("nothing-twice: makes no second key after a 409, which may answer the provi
   });
   await bed.arrange(['plan', '-out=p']);
   const { stderr } = exited(await bed.tf(SAVED), 1);
-  expect([keys(bed).length, stderr]).toEqual([1, expect.stringContaining('Import or delete it')]);
+  expect([keys(bed).length, stderr]).toEqual([1, expect.stringContaining('Import or delete any that exists')]);
 });
 
 test('no-second-script: does not send a refused delete again once its destroy-time provisioner has run', async ({

@@ -67,7 +67,7 @@ test('does nothing when off, denied, out of attempts or out of budget', async ({
   expect(await stderrOf('--heal=off')).not.toMatch(/^tf:/m);
   expect(await stderrOf('--heal-deny=flaky')).toContain('The playbook flaky is denied');
   expect(await stderrOf('--heal-attempts=2')).toContain('The limit of 2 attempts is reached');
-  expect(await stderrOf('--heal-budget=0')).toContain('The budget of 0s is spent');
+  expect(await stderrOf('--heal-budget=0')).toContain('The time budget of 0s ran out');
   expect(bed.files().filter((name) => name.startsWith('failed'))).toHaveLength(5);
 });
 

@@ -32,7 +32,7 @@ export async function expectDuplicateDeleted(bed, offer = {}, switches = {}) {
   expect(bed.azure.assignments).toEqual(expect.arrayContaining(decoys));
   expect(applicationStatus(bed)).toBe('Succeeded');
   expect(bed.azure.deployed.get(applicationId(bed).toLowerCase()).size.value).toBe('large');
-  expect(stderr).toMatch(/az role assignment create --name [^]*For good[^]*Healed/);
+  expect(stderr).toMatch(/az role assignment create --name [^]*Prevention[^]*Healed/);
   expect(runs().filter((name) => name === 'apply')).toHaveLength(2);
   await requireCleanPlan(bed, [RESIZE]);
 }
@@ -71,7 +71,9 @@ export async function expectReviewedImport(bed) {
   expect(exited(await bed.tf(['heal', 'history', 'p', '--markdown']), 0).stdout).toContain('What the import changes');
 
   expect(exited(await bed.terraform(['apply', 'p']), 1).stderr).toContain('Saved plan');
-  expect(exited(await bed.tf([...apply, '--heal=auto']), 1).stderr).toContain('only TF_HEAL=reviewed applies it');
+  expect(exited(await bed.tf([...apply, '--heal=auto']), 1).stderr).toContain(
+    'it can be applied only with TF_HEAL=reviewed',
+  );
   expect(exited(await bed.tf(apply, { env: { TF_WORKSPACE: 'default' } }), 1).stderr).toContain('another workspace');
   expect(bed.azure.writes()).toEqual([]);
 
@@ -101,7 +103,7 @@ export async function expectRecoveredVaultKept(bed, args) {
   const id = recoverAndTaint(bed, provisioner('touch provisioned'));
   if (args.includes('p')) await bed.arrange(['plan', '-out=p']);
   const { stderr } = exited(await bed.tf([...args, '--heal-report=r.json']), 1);
-  expect(stderr).toContain('azurerm_key_vault.app is half made');
+  expect(stderr).toContain('azurerm_key_vault.app is half created');
   expect(bed.azure.writes()).toEqual([`PUT ${id}`]);
   expect(JSON.parse(bed.read('r.json')).outcome).toBe('needs-approval');
 }
@@ -116,7 +118,7 @@ export async function expectOverwriteShown(bed, args, more = '') {
   const before = structuredClone(theirs);
   if (args.includes('p')) await bed.arrange(['plan', '-out=p']);
   const { stderr } = exited(await bed.tf([...args, '--heal-allow=already-exists']), 1);
-  expect(stderr).toMatch(/adopting it would overwrite its identity, tags[^]*tags.owner: "others" -> null/);
+  expect(stderr).toMatch(/importing it would overwrite its identity, tags[^]*tags.owner: "others" -> null/);
   expect([bed.azure.resource(theirs.id), bed.state()]).toEqual([before, {}]);
 }
 

@@ -34,7 +34,7 @@ export async function doctor(context: Context): Promise<number> {
     run = opened.run;
     page.field('Wraps', [`${opened.client.binary}, version ${version}`]);
     if (/^(?:0|1\.[0-4])\./.test(version))
-      page.field('Warning', ['Before terraform 1.5, tf can only wait, run again and advise.']);
+      page.field('Warning', ['With a terraform older than 1.5, tf can only wait, retry and advise.']);
   } catch (error) {
     page.field('Problem', [messageOf(error)]);
   }
@@ -90,7 +90,9 @@ async function checkAzure(page: Page, run: Run): Promise<boolean> {
   }
   page.field('Identity', [identity.value.description]);
   if (!(await run.azure.find(null)).isCertain)
-    page.field('Warning', ['The provider block may sign in as somebody else, so tf will not change Azure unattended.']);
+    page.field('Warning', [
+      'The provider block may sign in as a different identity, so tf changes Azure only if you confirm at a terminal.',
+    ]);
   const graph = await azure.directoryObject('object', identity.value.objectId);
   page.field('Graph', [
     graph.status === 'unknown' ? 'Not readable, so a wrong principal id is found only through state.' : 'Readable.',

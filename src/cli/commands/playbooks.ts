@@ -25,6 +25,6 @@ export function showPlaybooks({ settings }: Context, { json = false }): number {
     page.line(`${id.padEnd(width)}${title}${foresees ? ' *' : ''}${denied ? ' (denied)' : ''}`);
   }
   page.blank();
-  page.line('* also found ahead, by `tf heal check` and --heal-preflight');
+  page.line('* also found before the apply, by `tf heal check` and --heal-preflight');
   return 0;
 }

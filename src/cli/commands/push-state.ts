@@ -83,7 +83,7 @@ export async function pushState(
         ),
       );
     const reason = versions
-      ? 'The backend is empty, so tf cannot tell that it is the one that the file belongs in.'
+      ? 'The backend is empty, so tf cannot tell whether errored.tfstate belongs in it.'
       : 'tf cannot tell whether somebody has applied since.';
     const condition = versions ? 'this is the right backend' : 'the run that left the file made all of these changes';
     const question = `${reason} ${versions ? 'Is this the right backend?' : 'Did the run that left the file make all of these changes?'}`;
@@ -118,16 +118,16 @@ function adviseOnLock(lock: Lock, path: string, run: Run): StopAdvice {
   if (lock.since && lock.since > statSync(path).mtimeMs)
     return {
       ...found,
-      next: "The lock is newer than the file, so it is another run's. Run this again once that has ended.",
+      next: 'The lock is newer than errored.tfstate, so another run holds it. Run this again once that run has ended.',
     };
   if (!lock.id) return { ...found, ...releaseFirst(lock, run) };
   const next =
-    'The holder may be a live run, which would then lose its work. Only if the holder and the time are those of the run that left the file, run this. It saves state, and then releases the lock.';
+    "A live run may hold the lock, and would lose its work. Run the command below only if the lock's owner and time match the run that left errored.tfstate. The command saves state, and then releases the lock.";
   return { ...found, next, commands: saveByHand({ lock: lock.id }) };
 }
 
 const releaseFirst = (lock: Lock, { backend }: Run, over?: PushState['over']) => ({
-  next: 'If state cannot be written under this lock, the lock must go first. Stop every queued run before you release it: one that gets in between would make everything again.',
+  next: 'If state cannot be written under this lock, release the lock first. Stop every queued run before you do: a run that starts in between would create everything again.',
   commands: [...unlockByHand(lock, backend), ...saveByHand({ over })],
 });
 

@@ -45,7 +45,7 @@ export async function requireExtraArguments(launch: Launch, name: string): Promi
   ];
   if (lacking.length)
     throw new UserError(
-      `Terragrunt does not give heal ${name} the unit's extra_arguments, so its plan would lack their ${lacking.join(' and ')}. Give the same yourself, or give it a saved plan: ${RUN} plan -out=tfplan && ${RUN} heal ${name} tfplan`,
+      `Terragrunt does not give heal ${name} the unit's extra_arguments, so its plan would lack their ${lacking.join(' and ')}. Pass them yourself, or pass a saved plan: ${RUN} plan -out=tfplan && ${RUN} heal ${name} tfplan`,
     );
 }
 

@@ -17,7 +17,7 @@ import { type Context, launchFor, requireVariablesOnly } from './context.js';
 import { requireTerragruntIfUnit } from './under-terragrunt.js';
 import { findRuns, requireKnownChanges } from './find-runs.js';
 
-const SUPERSEDED = 'it is so already, or a later apply has taken its place';
+const SUPERSEDED = 'this is already the case, or a later apply has superseded the change';
 
 /** `args` are the run, if one is named, and any of terraform's flags for variables. */
 export async function undo(context: Context, args: string[], { dryRun = false, yes = false }): Promise<number> {
@@ -50,7 +50,7 @@ export async function undo(context: Context, args: string[], { dryRun = false, y
   if (foreseen) printOutcomes(page, run, foreseen, ['To do', 'Will fail']);
   const stays = [
     ...lasting.map(
-      ({ action }) => `${kindOf(action).describe(action)}: this stays, since others may rely on it by now.`,
+      ({ action }) => `${kindOf(action).describe(action)}: tf does not undo this, since others may rely on it by now.`,
     ),
     ...newer.map(({ summary, action }) => `${summary}: undoing "${action.kind}" needs a newer tf.`),
     ...unique(record.changes.flatMap((change) => change.stays ?? [])),

@@ -9,7 +9,7 @@ import { retryRule, type SettingsFile, settingsFile } from './schema.js';
 
 type Path = readonly PropertyKey[];
 
-const NO_GRANTS = 'a settings file cannot grant that, or a pull request could widen its own powers. Use';
+const NO_GRANTS = 'a settings file cannot allow that, because a pull request could then allow its own repairs. Use';
 
 /** One settings file, read and checked, which can say on which line a key stands. */
 export class SettingsDocument {
@@ -44,7 +44,8 @@ export class SettingsDocument {
       throw this.mistake(['mode'], `${NO_GRANTS} --heal=${json.mode} or TF_HEAL`);
     if ('allow' in json) throw this.mistake(['allow'], `${NO_GRANTS} --heal-allow or TF_HEAL_ALLOW`);
     const ofOneRun = ['deadline', 'report', 'plan-out'].find((key) => Object.hasOwn(json, key));
-    if (ofOneRun) throw this.mistake([ofOneRun], `this belongs to one run, not to the file. Use --heal-${ofOneRun}`);
+    if (ofOneRun)
+      throw this.mistake([ofOneRun], `this is set for each run, and not in the settings file. Use --heal-${ofOneRun}`);
     // A key whose entries are all commented out sets nothing. Scopes are the exception: that would lift the limit.
     const isSet = ([key, value]: [string, unknown]) =>
       value !== null || key === 'scopes' || !(key in settingsFile.shape);

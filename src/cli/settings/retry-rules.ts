@@ -33,7 +33,7 @@ function toPlaybook(rule: RetryRule, id: string): Playbook {
     id,
     title: 'A retry rule matches',
     permissions: [],
-    lastingFix: 'Remove the cause, and then the rule.',
+    lastingFix: 'Fix the cause of the error, and then remove the retry rule.',
     recognise(diagnostic) {
       const text = `Error: ${diagnostic.text}`;
       // Other clouds' codes are not parsed, so a code also counts as a word of the text.
@@ -44,7 +44,7 @@ function toPlaybook(rule: RetryRule, id: string): Playbook {
         (codes.length === 0 || hasAnyCode) &&
         (types.length === 0 || types.includes(diagnostic.resourceType ?? '')) &&
         (!pattern || pattern.test(diagnostic.text) || pattern.test(text));
-      return isMatch ? { cause: 'The settings file says that this error passes.', facts: undefined } : undefined;
+      return isMatch ? { cause: 'The settings file says that this error is temporary.', facts: undefined } : undefined;
     },
     investigate: judgeEach((finding) =>
       repair(finding, { evidence: [], actions: [{ kind: 'wait', reason: `the error of ${id} to pass`, ...wait }] }),

@@ -16,23 +16,25 @@ export const retryRule = z.strictObject({
     .string()
     .regex(PLAYBOOK_ID, 'expected lower-case words joined by dashes')
     .optional()
-    .describe('Its id. Default: retry-N.'),
+    .describe("The rule's id. Default: retry-N."),
   code: names.optional().describe('An Azure error code.'),
   pattern: z
     .string()
     .min(1)
     .optional()
-    .describe('A regular expression, tried on one error with its line breaks undone.'),
+    .describe('A regular expression. It is matched against each error, with wrapped lines joined.'),
   resource_type: names.optional().describe('Only errors of these resource types.'),
-  wait: time.optional().describe('The first pause; each later one doubles, to eight times this. Default 10s.'),
-  attempts: count.optional().describe('The first included. Default 3.'),
+  wait: time
+    .optional()
+    .describe('The first pause. Each later pause doubles, up to eight times the first. Default 10s.'),
+  attempts: count.optional().describe('The most attempts, counting the first. Default 3.'),
 });
 
 export const tuning = z
   .object({
     wait: time.optional().describe('The first pause.'),
-    patience: time.optional().describe('How long the playbook goes on waiting.'),
-    attempts: count.optional().describe('The first included.'),
+    patience: time.optional().describe('The longest that the playbook waits, in all.'),
+    attempts: count.optional().describe('The most attempts, counting the first.'),
   })
   .catchall(z.union([z.string(), z.number(), z.boolean()], 'expected a word, a number, true or false'));
 
@@ -40,9 +42,9 @@ export const settingsFile = z.strictObject({
   mode: z
     .enum(['off', 'dry-run', 'safe', 'ask'])
     .optional()
-    .describe('The default mode. A file cannot grant auto or reviewed.'),
+    .describe('The default mode. A settings file cannot set auto or reviewed.'),
   budget: time.optional().describe('No new attempt starts this long after the first failure.'),
-  attempts: count.optional().describe('The cap on attempts, the first included.'),
+  attempts: count.optional().describe('The most attempts in a run, counting the first.'),
   preflight: z.boolean('expected true or false').optional().describe('Check the plan, and repair, before each apply.'),
   apply_identity: z
     .guid('expected the object id of an identity')
@@ -63,12 +65,15 @@ export const settingsFile = z.strictObject({
       'expected a list of Azure ids',
     )
     .optional()
-    .describe('Repairs may touch only what lies within these.'),
+    .describe('Repairs may change only what is inside these Azure scopes.'),
   options: z
     .record(z.string(), tuning, 'expected options by playbook id')
     .optional()
     .describe('Options, by playbook id.'),
-  retry: z.array(retryRule, 'expected a list of rules').optional().describe('Errors to wait out, on any cloud.'),
+  retry: z
+    .array(retryRule, 'expected a list of rules')
+    .optional()
+    .describe('Retry rules: errors after which tf waits and tries again, on any cloud.'),
   playbooks: z
     .array(z.string(), 'expected a list of paths')
     .optional()

@@ -91,7 +91,7 @@ async function askAboutPlan(run: Run, saved: SavedPlan, violations: RuleViolatio
   }
   planning.printPlan(saved);
   if (violations.length) ui.note('Take a close look at these:', details);
-  const part = history.isPartial ? 'this part, without what is blocked' : 'this first step';
+  const part = history.isPartial ? 'this part, without the skipped resources' : 'this first step';
   if (await ui.confirm(`Apply ${reviewable ? 'this plan' : part}?`)) return;
   throw new Stop(PLAN_DECLINED);
 }
@@ -101,7 +101,7 @@ function toStop(run: Run, stop: StopDetails, reviewable: SavedPlan | undefined):
   const { planOut, mode } = run.settings;
   if (!stop.needsApproval) return new Stop(stop);
   if (!planOut)
-    return new Stop({ ...stop, next: `${PLAN_AGAIN} With --heal-plan-out=FILE, tf keeps the plan it made.` });
+    return new Stop({ ...stop, next: `${PLAN_AGAIN} With --heal-plan-out=FILE, tf saves that plan for you.` });
   if (!reviewable || reviewable.request.targets || dependsOnRepair(run) || mode === 'reviewed') return new Stop(stop);
   try {
     run.planning.keepPlan(reviewable, planOut);

@@ -75,7 +75,7 @@ function requireSameInputs({ invocation, directory, onlyLooks }: Run, { inputs }
   const file = invocation.planFile ?? '';
   throw new Stop({
     code: 'plan-unusable',
-    reason: `Terragrunt now gives another value for ${changed.join(', ')} than the plan was made with.`,
+    reason: `Terragrunt now gives a different value for ${changed.join(', ')} than the plan was made with.`,
     details: ["The plan may hold a dependency's mock_outputs, or what its outputs were before it was applied."],
     next: 'Run the pipeline again. Or make a new plan, and apply it once it is reviewed:',
     commands: [
@@ -109,12 +109,12 @@ function readReview({ settings }: Run, entry: string | undefined): Review | unde
 const isForOther = ({ invocation }: Run, differing: 'workspace' | 'backend'): Stop =>
   new Stop({
     code: 'other-state',
-    reason: `The plan ${invocation.planFile} is for another ${differing} than this directory is set up for.`,
+    reason: `The plan ${invocation.planFile} is for a different ${differing} than this directory is set up for.`,
     next: `Run \`init\` for the plan's ${differing}, plan again, have that plan reviewed, and apply it.`,
   });
 
 function needsReviewedMode(run: Run): Stop {
-  const why = 'was made against a copy of state that has its repairs, so only TF_HEAL=reviewed applies it';
+  const why = 'was made against a copy of state that has its repairs, so it can be applied only with TF_HEAL=reviewed';
   return unusable(run, why, 'Apply it with --heal=reviewed.');
 }
 

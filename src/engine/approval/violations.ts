@@ -20,7 +20,7 @@ export const failedUpdateLost = (addresses: string[]): StopDetails => ({
 export function explainViolations(violations: readonly RuleViolation[]): StopDetails {
   const of = (rule: RuleName) => violations.filter((one) => one.rule === rule);
   if (of('same-state').length) {
-    const reason = 'The new plan is for another state than was approved.';
+    const reason = 'The new plan is for a different state than the approved plan.';
     return { code: 'other-state', reason, details: describeViolations(of('same-state')), next: PLAN_AGAIN };
   }
   if (of('failed-update-planned').length)
@@ -30,7 +30,7 @@ export function explainViolations(violations: readonly RuleViolation[]): StopDet
     const reason = 'The configuration is no longer the one that was approved.';
     return { ...stop, code: 'configuration-changed', reason, details: describeViolations(of('same-configuration')) };
   }
-  const reason = 'What remains goes beyond what was approved.';
+  const reason = 'What remains goes beyond the approved plan.';
   const beyond = { code: 'beyond-approval', reason, details: describeViolations(violations) } as const;
   const advice = listAdvice(violations);
   return advice.length ? { ...beyond, next: advice.join(' '), hasHiddenHarm: true } : { ...stop, ...beyond };

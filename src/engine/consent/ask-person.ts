@@ -67,8 +67,8 @@ async function planAhead(run: Run, repairs: readonly Repair[]): Promise<SavedPla
 function noteBlocked({ history, ui }: Run): void {
   const details = history
     .all('blocked')
-    .map(({ address, behind }) => (behind ? `${address}, which waits for ${behind}` : address));
-  if (details.length) ui.note('Whatever you answer, tf leaves these out, and all that depends on them:', details);
+    .map(({ address, behind }) => (behind ? `${address}, which depends on ${behind}` : address));
+  if (details.length) ui.note('Whatever you answer, tf skips these, and everything that depends on them:', details);
 }
 
 function toProposal(run: Run, repair: Repair): RepairProposal {
@@ -83,5 +83,7 @@ function describeFateOnFailure(action: Action): string | undefined {
   const { inAzure, inState, inBackend } = kindOf(action);
   if (!inAzure && !inState && !inBackend) return undefined;
   if (!canBeUndone(action)) return 'The change stays: tf cannot undo it.';
-  return inState?.staysOnStop ? 'The change to state stays, until you run tf heal undo.' : 'tf puts it back at once.';
+  return inState?.staysOnStop
+    ? 'The change to state stays, until you run tf heal undo.'
+    : 'tf undoes the change at once.';
 }

@@ -62,7 +62,7 @@ async function blockRepeated(run: Run, findings: readonly Finding[]): Promise<vo
     code: 'repeated-error',
     reason: 'The same error came back after the repair.',
     details: repeated.map(({ address, cause }) => address ?? cause),
-    next: 'Look into the error that terraform printed; the repair is not what it needs.',
+    next: 'Look into the error that terraform printed: it has a cause that the repair does not fix.',
     addresses: repeated.map(({ address }) => address),
   });
 }
@@ -85,6 +85,6 @@ async function requireProgress(run: Run, repairs: Repair[], errors: Diagnostic[]
   const unmatched = errors.filter(({ address }) => !history.isBlocked(address));
   if (unmatched.length === 0) return;
   if (history.count('unmatched-tolerated') === 0) return history.record([{ kind: 'unmatched-tolerated' }]);
-  const reason = 'These errors came back, so they do not follow from the ones that tf knows.';
+  const reason = 'These errors came back in the retry, so they are not side effects of the errors that tf can repair.';
   await blockOrStop(run, unknownErrors(reason, unmatched));
 }

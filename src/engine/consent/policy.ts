@@ -45,12 +45,14 @@ export function decide(repair: Repair, situation: Situation): Decision {
   const isOwnPlaybook = settings.ownPlaybooks.some(({ id }) => id === playbook);
   const mayAsk = canAsk && asksPerson(settings.mode);
   if (risk === 'azure' && !situation.isIdentityCertain) {
-    const reason = 'tf cannot tell whom the provider block signs in as, so it changes nothing in Azure unattended.';
+    const reason =
+      'tf cannot tell which identity the provider block signs in as, so it changes Azure only if you confirm at a terminal.';
     return mayAsk ? { ruling: 'ask' } : { ruling: 'forbidden', reason };
   }
   if (repair.allowedOnlyAs !== undefined) {
     if (isAllowedByName(repair, settings)) return { ruling: 'go' };
-    const reason = 'Only a person can know that this repair is safe, so it needs a yes or its own name.';
+    const reason =
+      'Only a person can know that this repair is safe. Confirm it at a terminal, or name it exactly in --heal-allow.';
     return mayAsk ? { ruling: 'ask' } : { ruling: 'unpermitted', reason };
   }
   const isAllowed = (id: string) => isListed(settings.allow, id, address) && !isListed(settings.deny, id, address);
@@ -63,18 +65,19 @@ export function decide(repair: Repair, situation: Situation): Decision {
   if (owner === 'other') return { ruling: 'apart' };
 
   let reason: string | undefined;
-  if (appliesReview) reason = 'The reviewed plan does not list this repair, for this object as it is now.';
+  if (appliesReview) reason = 'The reviewed plan does not list this repair, or the object has changed since.';
   else if (settings.mode !== 'auto')
-    reason = `The repair changes ${risk === 'azure' ? 'Azure' : 'state'}, which tf does not do unasked.`;
+    reason = `The repair changes ${risk === 'azure' ? 'Azure' : 'state'}, so it needs your permission.`;
   else if (repair.adopts && owner !== 'stopped-apply')
     reason =
-      'The repair adopts an object that tf cannot show to be made by this run, or by the apply whose lock it releases. Auto does not cover that.';
-  else if (lost?.length) reason = 'The import would leave a value behind, which auto does not cover.';
+      "The repair imports an object that may be somebody else's. --heal=auto imports only what was created by this run, or by the apply whose lock tf releases.";
+  else if (lost?.length) reason = 'The import would lose a value, which --heal=auto does not allow.';
   else if (repair.isBeyondPlan && situation.hasPlanFile)
-    reason = 'The repair is a change that the saved plan does not have, which auto does not cover.';
-  else if (command === 'plan') reason = 'The repair edits state, which auto does not cover under plan.';
+    reason = 'The repair is a change that is not in the saved plan, which --heal=auto does not allow.';
+  else if (command === 'plan') reason = 'The repair edits state, which --heal=auto does not allow during a plan.';
   else if (isOwnPlaybook) {
-    reason = 'The playbook comes from the settings file, which auto does not cover.';
+    reason =
+      'The playbook comes from the settings file, and --heal=auto allows only built-in playbooks to make changes.';
   }
   if (!reason) return { ruling: 'go' };
   return mayAsk ? { ruling: 'ask' } : { ruling: 'unpermitted', reason };
@@ -116,7 +119,7 @@ function findObstacle({ actions, finding }: Repair, situation: Situation) {
   const outside = beyondWaiting.map((action) => findScopeObstacle(action, settings)).find(Boolean);
   if (outside) return `${outside}.`;
   if (!canPlan && beyondWaiting.some((action) => !kindOf(action).inBackend)) {
-    return 'This repair needs a plan that tf can save and check: terraform 1.5 or OpenTofu, local runs, and neither -state nor a flag that tf does not know.';
+    return 'This repair needs a plan that tf can save and check. That takes terraform 1.5 or later (or OpenTofu), a local run, no -state, and no flag that tf does not know.';
   }
   if (situation.isListing) {
     const stopsPlan =
@@ -126,8 +129,8 @@ function findObstacle({ actions, finding }: Repair, situation: Situation) {
   }
   if (command !== 'apply' && command !== 'destroy') {
     if (beyondWaiting.some((action) => !kindOf(action).isAllowedUnderPlan))
-      return `tf makes this repair under apply, not ${command}.`;
-    if (!locksState) return `tf does not edit state under ${command} -lock=false.`;
+      return `tf makes this repair during an apply, not during ${command}.`;
+    if (!locksState) return `tf does not edit state during ${command} -lock=false.`;
   }
   return undefined;
 }

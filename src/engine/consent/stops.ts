@@ -30,7 +30,8 @@ export function refused(refusals: readonly Refusal[]): StopDetails {
   const reasons = [...groupBy(refusals, ({ reason }) => reason)];
   const steps = [...groupBy(refusals, ({ next }) => next)];
   const named = steps.map(([next, some]) => label(some, next, 'For '));
-  const namedNext = steps.length > 3 ? "Take the step of each finding, in the run's report." : named.join(' ');
+  const namedNext =
+    steps.length > 3 ? "Follow the next step that the run's report gives for each finding." : named.join(' ');
   return {
     code: 'refused',
     reason: reasons.length > 1 ? 'tf has no safe repair for these.' : (reasons[0]?.[0] ?? ''),
@@ -73,12 +74,12 @@ export function madeByOthers(run: Run, repairs: Repair[], all: Repair[]): StopDe
   const flag = quoteFlag(toListFlag('allow', listAllowances(run, [...repairs, ...dependants]), run.settings));
   const [these, them] = repairs.length > 1 ? ['these', 'them'] : ['this', 'it'];
   const isNamed = repairs.every(({ ownership }) => ownership?.maker);
-  const whose = isNamed ? `Another identity made ${these}` : `Somebody else may own ${these}`;
+  const whose = isNamed ? `Another identity created ${these}` : `Somebody else may own ${these}`;
   return {
     code: 'not-permitted',
-    reason: `${whose}, so tf does not import ${them} unasked.`,
+    reason: `${whose}, so tf needs your permission to import ${them}.`,
     details: repairs.map(({ finding, ownership }) => `${finding.address}: ${ownership?.summary}`),
-    next: `Give ${nameAll(repairs)} another name, or take ${them} out of the configuration. Only if what Azure has is yours, import ${them} with ${flag}.`,
+    next: `Give ${nameAll(repairs)} another name, or take ${them} out of the configuration. Only if you own what is in Azure, import ${them} with ${flag}.`,
     addresses,
     needsApproval: true,
   };

@@ -99,8 +99,8 @@ const isOutdated = async (run: Run, writer: Writer, whole: SavedPlan): Promise<b
 function requireEmptyQueue({ repairQueue }: Run): void {
   const details = repairQueue.tasks.map(({ action }) => kindOf(action).describe(action));
   if (details.length === 0) return;
-  const reason = 'Terraform succeeded, but no plan gave tf the occasion for all of the agreed repair.';
-  const next = 'Check whether it is still needed, and make it by hand.';
+  const reason = 'Terraform succeeded, but tf never got to make these steps of the repair.';
+  const next = 'Check whether the steps are still needed, and if so make them by hand.';
   const byHand = [{ commands: listCommands(repairQueue.tasks.map(({ action }) => action)) }];
   throw new Stop({ code: 'repair-not-run', reason, details, next, byHand });
 }

@@ -17,8 +17,7 @@ export async function leaveOutUnwanted(run: Run, saved: SavedPlan): Promise<Save
   const narrower = trial.result.exitCode === 0 ? await trial.open() : undefined;
   // The override needs a temporary copy of the directory, where `abspath()` can change the plan.
   if (!narrower || goesBeyond(run, narrower, saved)) return saved;
-  const text =
-    'Terraform would change these again, or in a way that was not approved, so this apply leaves them alone:';
+  const text = 'Terraform would change these again, or in a way that was not approved, so this apply skips them:';
   ui.note(text, ignoreChanges);
   return narrower;
 }

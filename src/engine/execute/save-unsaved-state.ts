@@ -70,7 +70,7 @@ async function agreeOnRepair(run: Run, veto: Veto, finding: Finding): Promise<Ac
   } catch (error) {
     const isUnpermitted = error instanceof Stop && error.why.code === 'not-permitted';
     const permit = isUnpermitted
-      ? ` For the future, ${quoteFlag(toListFlag('allow', [finding.playbook], run.settings))} permits it.`
+      ? ` To let tf make this repair in future, use ${quoteFlag(toListFlag('allow', [finding.playbook], run.settings))}.`
       : '';
     throw toStop(veto, messageOf(error) + permit, byHand(verdict ? actionsOf(verdict) : []));
   }

@@ -25,7 +25,7 @@ export async function keepFollowUpPlan(
   const file = settings.planOut;
   if (!file || !why.needsApproval || !invocation.applies) return why;
   if (why.hasHiddenHarm) {
-    discardPlan(run, file, 'a plan of what is left would do harm that it does not show');
+    discardPlan(run, file, 'a plan of what is left would hide a harmful change');
     return { ...why, needsApproval: false };
   }
   if (why.hasKeptPlan) return why;
@@ -35,15 +35,18 @@ export async function keepFollowUpPlan(
   const end = followUp && (await loop(new PlanForReview(followUp, writer, file, handOver(run))));
   const review = end?.kind === 'done' ? followUp?.journal.record.review : undefined;
   if (!review) {
-    discardPlan(run, file, 'it is not a plan of what is left now');
+    discardPlan(run, file, 'it is out of date, and does not show what is left');
     if (!end) return why;
     const { reason = 'Terraform could not make it.', details = [] } = end.kind === 'stopped' ? end.why : {};
-    return { ...why, next: [why.next, 'The plan could not be kept:', reason, details.join(', ')].join(' ').trim() };
+    return {
+      ...why,
+      next: [why.next, 'The follow-up plan could not be saved:', reason, details.join(', ')].join(' ').trim(),
+    };
   }
   journal.record.review = review;
   const commands = [...(why.commands ?? []), ['tf', 'show', file], ['tf', 'apply', '--heal=reviewed', file]];
   const details = [...(why.details ?? []), ...(why.code === 'not-permitted' ? [`${ANOTHER_WAY} ${why.next}`] : [])];
-  return { ...why, details, next: 'Review the plan that tf has kept of what is left, and apply it:', commands };
+  return { ...why, details, next: 'tf saved a follow-up plan of what is left. Review it, and apply it:', commands };
 }
 
 /** It asks no questions, and does not show the findings a second time. */

@@ -31,7 +31,7 @@ export async function describeRecovery(run: Run, lead: StopDetails): Promise<Rec
   if (!state || needed.length === 0) return undefined;
   const [locks, others] = [needed.filter(isInBackend), needed.filter((repair) => !isInBackend(repair))];
   const conditions = [
-    ...(locks.length ? ["the lock's holder is dead"] : []),
+    ...(locks.length ? ['the run that holds the lock is dead'] : []),
     ...(others.length ? [others.length > 1 ? 'these resources are yours' : 'the resource is yours'] : []),
   ].join(' and ');
   const toFlag = (name: 'allow' | 'deny', entries: string[]) =>
@@ -73,7 +73,7 @@ export async function describeRecovery(run: Run, lead: StopDetails): Promise<Rec
     ? [...permit(needed), file]
     : [...invocation.pick(...CARRIED), ...replace, ...permit(needed)];
   const isSure = journal.record.unchecked.length === 0 && !listOrphans(run).some(({ reviewable }) => reviewable);
-  const unless = isSure ? '' : ', unless it meets something that tf could not settle ahead';
+  const unless = isSure ? '' : ', unless it meets a problem that tf could not check in advance';
   return { next: `If ${conditions}, this finishes the apply${unless}:`, commands: [['tf', 'apply', ...rest]], byHand };
 }
 

@@ -26,8 +26,8 @@ export async function describePassedOver(run: Run, mayAsk: boolean, said = ''): 
       .flatMap((address) => nameUnfinished(run, address))
       .filter((one) => !said.includes(one));
   const [sure, doubtful] = [name(false), name(true)];
-  const onSure = `State may show a failed update as done, so that a new apply would pass over it. Give that apply ${toFinishFlag(run, sure)}.`;
-  const onDoubtful = `tf cannot tell whether the failed update was to change ${doubtful.join(', ')}. Give the next apply ${toFinishFlag(run, ['NAME'])} for each that it was to change, and for no other.`;
+  const onSure = `State may show a failed update as done, so a new apply would skip the update. To send it again, add ${toFinishFlag(run, sure)} to that apply.`;
+  const onDoubtful = `tf cannot tell whether the failed update was to change ${doubtful.join(', ')}. Give the next apply ${toFinishFlag(run, ['NAME'])} for each of those that the update was meant to change, and for no other.`;
   return [...(sure.length ? [onSure] : []), ...(doubtful.length ? [onDoubtful] : [])];
 }
 

@@ -98,7 +98,7 @@ function noteHalfDoneRuns({ journal, ui, directory }: Run): void {
     if (!isHalfDone(earlier) || !isSamePath(earlier.directory, journal.record.directory)) continue;
     ui.tell({
       type: 'note',
-      text: `Run ${earlier.id} left a repair half done. Undo puts back what it changed:`,
+      text: `Run ${earlier.id} left a repair half done. To restore what that run changed:`,
       details: earlier.changes.map(({ summary }) => summary),
       commands: [directory.print(undoCommand(earlier.id, ui.isAtTerminal))],
     });

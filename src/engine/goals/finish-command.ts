@@ -112,7 +112,7 @@ export class FinishCommand implements Goal {
     throw new Stop({
       code: 'no-terminal',
       reason:
-        'The first yes covered a plan that tf never saw, and there is no terminal at which to approve what remains.',
+        'tf did not see the plan that was first approved, and there is no terminal at which to approve what remains.',
       next: 'Run it again at a terminal, with a saved plan, or with -auto-approve.',
       needsApproval: true,
     });

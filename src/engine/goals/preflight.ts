@@ -31,7 +31,8 @@ export async function beginPreflight(run: Run): Promise<boolean> {
     const unknown = findUnknownArgument(invocation);
     ui.note(`Preflight is skipped: tf cannot ${unknown ? `plan with ${unknown}` : 'save and read a plan here'}.`);
     if (settings.finish.length === 0) return false;
-    const reason = '--heal-finish needs a plan that tf can save and read: terraform 1.5 or OpenTofu, and local runs.';
+    const reason =
+      '--heal-finish needs a plan that tf can save and read: a local run of terraform 1.5 or later, or of OpenTofu.';
     const next = 'Compare the resource with Azure, and finish its change by hand.';
     throw new Stop({ code: 'forbidden', reason, next });
   }

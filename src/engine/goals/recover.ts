@@ -22,7 +22,7 @@ import type { Run } from '../run/run.js';
 
 const LOOKING = 'Checking the whole plan for resources that are in Azure and not in state';
 const UNCHECKED = 'tf could not check whether these exist too:';
-const NO_PLAN = 'Terraform could not make that plan, so tf will meet such resources only as the apply does.';
+const NO_PLAN = 'Terraform could not make that plan, so tf will find such resources only when the apply fails on them.';
 
 /** The verdicts on an attempt's errors. If an apply met an orphan or a stopped run's lock, they have every orphan too. */
 export async function investigateErrors(run: Run, findings: readonly Finding[]): Promise<Verdict[]> {

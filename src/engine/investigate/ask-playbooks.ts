@@ -96,7 +96,10 @@ const triedToChange = (playbook: string, error: unknown): Stop =>
 async function askPlaybook(run: Run, playbook: Playbook, findings: Finding[], plan?: Plan): Promise<Verdict[]> {
   const refuseAll = (reason: string, next: string) => findings.map((finding) => refuse(finding, { reason, next }));
   if (findings.some(({ address }) => isListed(run.settings.deny, playbook.id, address)))
-    return refuseAll(`The playbook ${playbook.id} is denied.`, 'Repair it by hand, or lift the denial.');
+    return refuseAll(
+      `The playbook ${playbook.id} is denied.`,
+      'Repair it by hand, or take the playbook out of --heal-deny, TF_HEAL_DENY or `deny` in the settings file.',
+    );
   try {
     const verdicts = await playbook.investigate(findings, gatherEvidence(run, playbook, plan, findings));
     const judged = new Set(verdicts.map(({ finding }) => finding));

@@ -38,7 +38,7 @@ const DOUBTS: ((found: Case) => string | undefined)[] = [
       return id && targets.some((target) => isWithin(target, id));
     };
     const holder = pending.find(isDelete) ?? effectiveChanges(plan).filter(isDelete).find(holds);
-    return holder && `The plan deletes ${holder.address}, which may take it along.`;
+    return holder && `The plan deletes ${holder.address}, which may delete this object too.`;
   },
 
   function followsScript({ run: { directory }, pending }) {
@@ -101,7 +101,7 @@ const DOUBTS: ((found: Case) => string | undefined)[] = [
       (one) => one.address === address && one.playbook === repair.finding.playbook,
     );
     return entries?.length && entries.every(({ isConditional }) => isConditional)
-      ? 'The review lists it for that case alone.'
+      ? 'The reviewed plan allows this import only after the create has failed.'
       : undefined;
   },
 ];
@@ -131,7 +131,7 @@ export function deferUnsureImports(
     const doubt = isAhead(verdict) && findDoubt(verdict, verdict.finding.address ?? '');
     if (!doubt) return verdict;
     const { finding, evidence, ownership } = verdict;
-    const reason = `${doubt} So tf imports it only if the apply then meets it.`;
+    const reason = `${doubt} So tf imports it only if the apply finds that it already exists.`;
     return { ...warn(finding, reason, evidence), ownership, reviewable: verdict };
   };
 
@@ -158,7 +158,7 @@ export function deferUnsureImports(
   return judged.map((verdict) =>
     defer(verdict, (_, address) => {
       const parent = deferred.find((one) => dependsOn(address, one));
-      return parent && `It depends on ${parent}, which is not imported ahead either.`;
+      return parent && `It depends on ${parent}, which is not imported before the apply either.`;
     }),
   );
 }

@@ -51,7 +51,7 @@ export async function improveDiagnoses(run: Run, diagnosed: readonly Diagnosed[]
     if (isAdvice(advice)) return { ...found, cause: advice.cause, next: advice.next, commands: advice.commands };
     if (!signal.aborted || cancellation.cause) return found;
     const why = answerTime.signal.aborted ? 'Azure did not answer in time' : 'tf ran out of time to look further';
-    return { ...found, cause: `${found.cause} ${why}, so this rests on the error's text alone.` };
+    return { ...found, cause: `${found.cause} ${why}, so this is based only on the text of the error.` };
   };
   return Promise.all(diagnosed.map(improve)).finally(() => ended.abort());
 }

@@ -34,7 +34,7 @@ export async function requireHealed({ history, repairQueue, cache, clock, cancel
     .map(async ({ address, expectation }) => findShortfall(expectation, (await cache.azure(address)).live, comesTrue));
   const details = unique((await cancellation.untilCancelled(Promise.all(checks))).flatMap((text) => text ?? []));
   if (details.length === 0) return;
-  const reason = 'Terraform succeeded, but Azure does not show the heal.';
+  const reason = 'Terraform succeeded, but Azure does not show that the repair worked.';
   const next = 'Look at the deployment in Azure before you apply again.';
   throw new Stop({ code: 'not-healthy', reason, details, next });
 }
@@ -48,7 +48,7 @@ export async function findBroken(run: Run, first?: Result): Promise<Verdict[]> {
   const { directory, cancellation, cache, limits, ui } = run;
   if (!isChecked(run)) return [];
   const passOverOrThrow = (error: unknown): undefined => {
-    if (isTooLarge(error)) ui.note(`${error.message} So it did not ask Azure whether all of it works.`);
+    if (isTooLarge(error)) ui.note(`${error.message} So tf did not ask Azure whether the resources work.`);
     else if (!first || !(error instanceof Stop || isUserError(error))) throw error;
   };
   // A saved plan names its own state, which need not be the one that the directory is set up for.
@@ -101,7 +101,7 @@ function requireListedRepairsChecked({ approval, history }: Run, unchecked: Surv
   });
   if (details.length === 0) return;
   const reason = 'The plan lists repairs that tf did not make, since it could not check them again.';
-  const next = 'Once Azure can be asked, plan again and apply.';
+  const next = 'Once tf can read from Azure, plan again and apply.';
   throw new Stop({ code: 'not-healthy', reason, details: unique(details), next });
 }
 

@@ -20,7 +20,7 @@ export type Inspection = Pick<RunRecord, 'errors' | 'findings' | 'diagnoses' | '
   hasFailed: boolean;
 };
 
-const CUT_SHORT = 'The plan stops at its errors, and what follows them is not in it.';
+const CUT_SHORT = 'The plan failed part of the way, so tf could not check the rest.';
 
 /** For `tf heal check`: the failures that a plan is heading for. Without a plan file, it makes a plan. */
 export async function inspectPlan(run: Run): Promise<Inspection> {
@@ -29,7 +29,9 @@ export async function inspectPlan(run: Run): Promise<Inspection> {
   if (unknown) throw new UserError(`check cannot plan with ${unknown}.`);
   await openApproval(run);
   if (!(await cache.canPlan()))
-    throw new UserError('check needs a plan that tf can save and read: terraform 1.5 or OpenTofu, and local runs.');
+    throw new UserError(
+      'check needs a plan that tf can save and read: a local run of terraform 1.5 or later, or of OpenTofu.',
+    );
   const trial = approval.saved ? undefined : await cache.tryPlan();
   const made = (approval.saved ?? (await trial?.open()))?.plan;
   const plan = made && hidePlaceholders(made, approval.review?.standIns ?? []);

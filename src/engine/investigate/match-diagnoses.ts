@@ -35,7 +35,7 @@ export function matchDiagnoses(
       if (!isAdvice(found)) throw new Error('it gave no `cause` and `next`, or `commands` that are not lists of words');
       return { ...found, id, title, address: diagnostic.address ?? diagnostic.deleting ?? null, diagnostic };
     } catch (error) {
-      faults.add(`The diagnosis ${id} failed, and was passed over: ${messageOf(error)}`);
+      faults.add(`The diagnosis ${id} failed, and was skipped: ${messageOf(error)}`);
       return undefined;
     }
   };

@@ -25,7 +25,7 @@ export function recognise(
       const found = playbook.recognise?.(diagnostic, run);
       return found && { ...found, playbook: playbook.id, address: found.address ?? diagnostic.address, diagnostic };
     } catch (error) {
-      faults.add(`The playbook ${playbook.id} failed, and was passed over: ${messageOf(error)}`);
+      faults.add(`The playbook ${playbook.id} failed, and was skipped: ${messageOf(error)}`);
       return undefined;
     }
   };

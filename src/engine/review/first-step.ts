@@ -24,7 +24,7 @@ export async function stopAtFirstStep(run: Run, writer: Writer, repairs: readonl
     journal.save();
     throw new Stop({
       code: 'two-applies',
-      reason: 'This change takes two applies, and plan never applies.',
+      reason: 'This change takes two applies, and tf applies nothing during a plan.',
       details: [
         ...effectiveChanges(firstStep.plan).map((change) => `first step: ${actionOf(change)} ${change.address}`),
         ...(path && !planOut ? [`Its plan is kept on this machine, as ${path}.`] : []),

@@ -76,7 +76,7 @@ const warnOfMocks = (blocks: string[]): Review['warnings'][number] => ({
   playbook: 'terragrunt',
   title: "The plan may hold a dependency's mock_outputs",
   verdict: 'warning',
-  cause: `A dependency's output reaches terraform through ${blocks.join(', ')}. There, tf cannot compare it at the apply.`,
+  cause: `A dependency's output reaches terraform through ${blocks.join(', ')}. tf cannot check at the apply whether such a value has changed.`,
   reason: 'Approve this plan only if the dependency is applied, and has no changes of its own.',
   lastingFix: 'Pass the value in `inputs`.',
   ...{ address: null, file: null, line: null, evidence: [], steps: [], commands: [], undo: [] },

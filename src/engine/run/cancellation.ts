@@ -12,7 +12,7 @@ const STOPS: Record<InterruptCause, StopDetails> = {
   },
   closed: {
     code: 'output-closed',
-    reason: 'Nobody reads the output any more, so the job is taken as cancelled.',
+    reason: "The program that was reading tf's output has closed it, so tf treats the job as cancelled.",
     next: INTERRUPT.next,
   },
 };

@@ -53,7 +53,7 @@ export class Limits {
       throw new Stop({ code: 'attempts-spent', reason, next: 'Run the command again, or raise --heal-attempts.' });
     }
     if (this.timeLeft <= 0) {
-      const reason = `The budget of ${formatDuration(settings.budget)} is spent.`;
+      const reason = `The time budget of ${formatDuration(settings.budget)} ran out.`;
       throw new Stop({ code: 'budget-spent', reason, next: 'Run the command again, or raise --heal-budget.' });
     }
   }

@@ -9,12 +9,10 @@ import { replaceLiteral, replaceReference, setArgument } from './values.js';
 const EDITORS: { [Kind in Edit['kind']]: Editor<Kind> } = {
   // No condition can see the backend's key, so none keeps a block to one state.
   import: ({ address, id }) =>
-    cannotEdit('an import block would let every environment of this root adopt the object, and then destroy it', [
-      'terraform',
-      'import',
-      address,
-      id,
-    ]),
+    cannotEdit(
+      'an import block would let every environment of this root module import the object, and then destroy it',
+      ['terraform', 'import', address, id],
+    ),
   'set-argument': setArgument,
   'replace-literal': replaceLiteral,
   'replace-reference': replaceReference,

@@ -19,7 +19,9 @@ export const replaceLiteral: Editor<'replace-literal'> = ({ address, argument, f
   const value = end?.expression.kind === 'literal' ? String(end.expression.value).toLowerCase() : undefined;
   if (value === to.toLowerCase()) return;
   if (draft.originals.sources.invocation.planFile && trail.some(readsRootVariable))
-    cannotEdit('the value is a variable, which the saved plan fixes. Give the variable files in place of the plan');
+    cannotEdit(
+      'the value is a variable, which cannot change in a saved plan. Give the variable files in place of the plan',
+    );
   if (!end || value !== from.toLowerCase()) cannotEdit('no file of the configuration holds the value as it is');
   requireUnshared(follower, trail);
   draft.splice(end.path, [replace(nodeOf(end.expression), writeValue(to))]);

@@ -99,7 +99,7 @@ function explain(record: RunRecord, standing: Standing): Pick<RunBrief, 'why' | 
   const causes = unique((record.diagnoses ?? []).map(({ cause }) => cause));
   const facts = details.filter((detail) => !detail.startsWith(ANOTHER_WAY));
   const why = [happened, ...abridge(facts, 2), ...(causes.length === 1 ? causes : [])];
-  const undo = { text: 'Put back what it changed:', commands: [record.undo ?? `tf heal undo ${record.id}`] };
+  const undo = { text: 'Undo what the run changed:', commands: [record.undo ?? `tf heal undo ${record.id}`] };
   return { why, next: standing === 'half-done' ? [undo, ...next] : next };
 }
 

@@ -10,15 +10,13 @@ const unitRow = z.object({
   backend: text.optional().describe('A digest of where the backend keeps state. It tells apart two rows of one name.'),
   outcome: z.enum(STANDINGS),
   command: text.describe('Such as plan or apply.'),
-  run: text
-    .optional()
-    .describe("The id of the run that stands for the unit. Absent if only Terragrunt's report names it."),
+  run: text.optional().describe("The id of the run that this row shows. Absent if only Terragrunt's report names it."),
   playbooks: z.array(text).describe('The playbooks and diagnoses of all its runs.'),
   repaired: repairs.describe('What its runs repaired.'),
   toReview: repairs.describe('What a plan lists, and no apply has made yet.'),
   earlierFailures: z.number().describe('How many of its runs stopped, and have been run again since.'),
   stopCode: text.optional(),
-  why: z.array(text).describe('Why it is not good.'),
+  why: z.array(text).describe('Why the unit needs attention.'),
   next: z.array(z.object({ text, commands: z.array(text) })).describe('The steps to take, in order.'),
 });
 

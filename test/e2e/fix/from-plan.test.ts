@@ -84,7 +84,7 @@ test('corrects wrong principals, and gives commands that import what exists into
   expect(exited(await bed.tf(['heal', 'fix', PROD]), 0).stdout).toBe('');
 
   // The first leaves the other object, and so exits 1.
-  const commands = stderr.match(/(?<=Once +)\S.*/g);
+  const commands = stderr.match(/(?<=Run once +)\S.*/g);
   const codes = [];
   for (const command of commands)
     codes.push((await bed.spawn('sh', ['-c', `${command} -auto-approve`], { cwd: bed.root }).finished).code);
@@ -172,6 +172,6 @@ export default {
   });
   const { stdout, stderr } = exited(await bed.tf(['heal', 'fix', '-var-file=prod.tfvars', '--write']), 0);
   expect([stdout, bed.files()]).toEqual(['', expect.not.arrayContaining(['imports.tf'])]);
-  exited(await bed.spawn('sh', ['-c', /Once +(.*)/.exec(stderr)[1]], { cwd: bed.root }).finished, 0);
+  exited(await bed.spawn('sh', ['-c', /Run once +(.*)/.exec(stderr)[1]], { cwd: bed.root }).finished, 0);
   expect(bed.state()).toMatchObject({ 'azurerm_resource_group.kept': { id } });
 });

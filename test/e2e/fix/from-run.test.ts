@@ -89,7 +89,7 @@ test('fixes what only a run shows, so that plain terraform then builds a new env
   await commit(bed);
   const report = bed.path('../report.json');
   const stopped = exited(await bed.tf([...APPLY, '-var=patience=3s', '--heal=dry-run', `--heal-report=${report}`]), 1);
-  expect(stopped.stderr).toMatch(/For good +main.tf:\d+: [^]*Not proved yet[^]*heal fix .*--from [^]*\+ +depends_on/);
+  expect(stopped.stderr).toMatch(/Prevention +main.tf:\d+: [^]*Not proved yet[^]*heal fix .*--from [^]*\+ +depends_on/);
 
   const foreign = exited(await bed.tf(['heal', 'fix', '--from', report], fresh), 1);
   expect(foreign.stderr).toContain('was in the workspace default, and this is fresh');
@@ -106,7 +106,7 @@ test('fixes what only a run shows, so that plain terraform then builds a new env
   );
   expect(stderr.match(/(?<=^ +)(?:Proved|Harmless)/gm).sort()).toEqual(Array(4).fill('Harmless'));
 
-  const [, once] = /Once +(.*--heal-allow=already-exists:.*\.exists)$/m.exec(stderr);
+  const [, once] = /Run once +(.*--heal-allow=already-exists:.*\.exists)$/m.exec(stderr);
   const pasted = bed.spawn('sh', ['-c', `${once} -auto-approve -no-color`], { cwd: bed.root }).finished;
   const [here, there] = await Promise.all([pasted, bed.arrange(APPLY, fresh)]);
   exited(here, 0);

@@ -51,7 +51,7 @@ test('an application that redeploys for nothing, in a local module and under for
   const ci = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: bed.path('../summary') };
   const healed = exited(await bed.tf([...AUTO, `-target=${HUB}`], { env: ci }), 0);
   expect(healed.stderr).toMatch(
-    /RoleAssignmentExists[^]*For good +hub\/main.tf:\d+: Add tier, zones to parameter_values/,
+    /RoleAssignmentExists[^]*Prevention +hub\/main.tf:\d+: Add tier, zones to parameter_values/,
   );
   expect(healed.stderr).toMatch(/Not proved yet[^]*heal fix --from \d+/);
   expect(bed.read('../summary')).toMatch(/```diff\n[^]*\n\+ +tier += \{ value = "standard" \}/);

@@ -13,7 +13,7 @@ test('warns once of a Graph permission that the token lacks, and not when it has
   const check = async (code) => exited(await bed.tf(['heal', 'check', '--json']), code).stdout;
   const gapsIn = (json) => JSON.parse(json).unchecked.filter(({ playbook }) => playbook === 'missing-permission');
 
-  expect(gapsIn(await check(0))).toMatchObject([{ reason: expect.stringContaining('another one will apply') }]);
+  expect(gapsIn(await check(0))).toMatchObject([{ reason: expect.stringContaining('another identity will apply') }]);
 
   azure.caller.graphPermissions = ['Group.ReadWrite.All'];
   const warned = await check(2);

@@ -103,8 +103,8 @@ test('a lock only warns in the plan stage, and stops the apply untouched until i
   azure.limits.addLock(azure.group, 'ReadOnly');
   bed.configure(connector('app') + 'resource "terraform_data" "other" {}\n');
   const warned = exited(await bed.tf(PLAN, REVIEWED), 0);
-  expect(inOneLine(warned.stderr)).toContain('The apply will fail here, unless this changes first.');
-  expect(inOneLine(warned.stderr)).toContain('lists no repair. As Azure is now, its apply would fail');
+  expect(inOneLine(warned.stderr)).toContain('The apply will fail here, unless the cause is fixed first.');
+  expect(inOneLine(warned.stderr)).toContain('lists no repair. Unless Azure changes first, the apply will fail');
 
   const stopped = exited(await bed.tf(['apply', '-no-color', 'p'], REVIEWED), 1);
   expect(inOneLine(stopped.stderr)).toContain('forbidden by the ReadOnly lock "keep"');

@@ -50,7 +50,7 @@ test("refuses what this run's failed create left Failed, with Azure's reason", a
   const { stderr } = exited(await bed.tf(ALLOW), 1);
   expect(stderr).toContain('Azure has it as Failed');
   expect(stderr).toContain("Azure's reason: InternalServerError: The backend gave up.");
-  expect(stderr).toContain('An earlier attempt of this run made it');
+  expect(stderr).toContain('An earlier attempt of this run created it');
   expect(bed.state()).toEqual({});
 });
 
@@ -86,7 +86,7 @@ test.for([
 
 test('imports under auto what its first attempt made, once that is healthy', async ({ bed }) => {
   failCreate(bed, succeed);
-  expect(exited(await bed.tf(AUTO), 0).stderr).not.toMatch(/did not make|another state or team/);
+  expect(exited(await bed.tf(AUTO), 0).stderr).not.toMatch(/did not (?:make|create)|another state or team/);
   await requireCleanPlan(bed);
 });
 

@@ -14,6 +14,6 @@ test('waits for a holder that is being deleted', async ({ bed }) => {
 
 test('stops at once when the holder is alive', async ({ bed }) => {
   const holder = await holdSecurityGroup(bed, 'Succeeded');
-  expect(exited(await bed.tf(DESTROY), 1).stderr).toContain(`${holder.id} holds it`);
+  expect(exited(await bed.tf(DESTROY), 1).stderr).toContain(`${holder.id} still uses it`);
   expect(bed.azure.writes()).toHaveLength(1);
 });

@@ -23,7 +23,7 @@ test.for([[['apply', '-no-color', 'p']], [APPLY]])(
     rewriteDuringApply(bed);
     await bed.arrange(['plan', '-out=p']);
     const { stderr } = exited(await bed.tf(args), 1);
-    expect(stderr).toContain('terraform_data.reader would get another input');
+    expect(stderr).toContain('terraform_data.reader would get a different input');
     expect(bed.journal()).toMatchObject([{ outcome: 'needs-approval', stop: { code: 'beyond-approval' } }]);
     expect((await bed.terraform(['state', 'list'])).stdout).toBe('terraform_data.writer\n');
   },

@@ -7,7 +7,7 @@ const ALLOW = [...APPLY, '--heal-allow=pim-exists'];
 test('imports a fresh assignment on an allow, and not on auto', async ({ bed }) => {
   const { principalId } = bed.azure.addSchedule();
   bed.configure(eligibility(bed, 'ops', `"${principalId}"`));
-  expect(exited(await bed.tf(AUTO), 1).stderr).toContain('adopts an object that tf cannot show to be made by this run');
+  expect(exited(await bed.tf(AUTO), 1).stderr).toContain('--heal=auto imports only what was created by this run');
   expect(bed.state()).toEqual({});
   exited(await bed.tf(ALLOW), 0);
   expect(bed.azure.writes()).toEqual([]);
@@ -37,7 +37,7 @@ test("removes and re-creates one whose request has aged out, and nobody else's",
 test("refuses a person's live activation", async ({ bed }) => {
   const { principalId } = bed.azure.addSchedule({ family: 'Assignment', assignmentType: 'Activated' });
   bed.configure(eligibility(bed, 'ops', `"${principalId}"`).replace('eligible', 'active'));
-  expect(exited(await bed.tf(ALLOW), 1).stderr).toContain('live activation');
+  expect(exited(await bed.tf(ALLOW), 1).stderr).toContain('activated in PIM');
   expect([bed.azure.writes(), bed.state()]).toEqual([[], {}]);
 });
 

@@ -79,7 +79,7 @@ test('with no credential, forgets nothing that would not be made again', async (
     [AUTO, main.replace('each.value', `"${bed.azure.addPrincipal({ type: 'user' }).id}"`)],
   ]) {
     bed.write({ 'main.tf': configuration });
-    expect(exited(await bed.tf(args), 1).stderr).toContain("The provider's word is not enough");
+    expect(exited(await bed.tf(args), 1).stderr).toContain("tf does not rely on the provider's error alone");
     expect(bed.read('terraform.tfstate')).toBe(before);
   }
 });

@@ -44,7 +44,7 @@ test('under a saved plan, redeploys on an allow and not on auto', async ({ bed }
   await leaveFailed(bed);
   bed.azure.offer.grants = false;
   const applyWith = async (flag) => (await bed.arrange(['plan', '-out=p', RESIZE]), bed.tf(['apply', flag, 'p']));
-  expect(exited(await applyWith('--heal=auto'), 1).stderr).toContain('the saved plan does not have');
+  expect(exited(await applyWith('--heal=auto'), 1).stderr).toContain('a change that is not in the saved plan');
   expect(bed.azure.writes()).toEqual([]);
   exited(await applyWith('--heal-allow=resource-failed'), 0);
   expect([bed.azure.writes(), applicationStatus(bed)]).toEqual([[`PUT ${applicationId(bed)}`], 'Succeeded']);

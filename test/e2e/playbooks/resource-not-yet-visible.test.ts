@@ -16,7 +16,7 @@ test('polls for a resource that this run made', async ({ bed }) => {
   bed.azure.intercept({ method: 'PUT', path: /second$/, times: 1 }, () => void bed.azure.hidden.add(id));
   changeAfter(bed, 2, { by: 'tf', path: /first$/ }, () => bed.azure.hidden.delete(id));
   refuseWrites(bed, /second$/, missing('first'));
-  expect(exited(await bed.tf(APPLY), 0).stderr).toContain('This run made it');
+  expect(exited(await bed.tf(APPLY), 0).stderr).toContain('This run created it');
   expect(bed.azure.writes()).toHaveLength(3);
   await requireCleanPlan(bed);
 });

@@ -52,7 +52,7 @@ test("never imports a person's activation, seen or unseen, nor a time-bound assi
     endDateTime: '2031-01-01T00:00:00Z',
   });
   bed.configure(assignment(bed, 'reader', `"${schedule.principalId}"`));
-  expect(exited(await bed.tf(ALLOW), 1).stderr).toContain('live activation');
+  expect(exited(await bed.tf(ALLOW), 1).stderr).toContain('activated in PIM');
 
   const lift = bed.azure.intercept({ by: 'tf', path: /Schedules$/ }, () => failure(403, 'AuthorizationFailed', 'No.'));
   expect(exited(await bed.tf(ALLOW), 1).stderr).toContain("may be a person's PIM activation");

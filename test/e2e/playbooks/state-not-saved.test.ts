@@ -121,7 +121,7 @@ test("leaves a queued job's lock, where the release landed and terraform's own r
   };
   const result = await bed.tf(AUTO);
   expect(backend.lock).toContain('queued');
-  expect(exited(result, 1).stderr).toContain("cannot show to be this run's");
+  expect(exited(result, 1).stderr).toContain("cannot tell whether the lock is this run's");
 });
 
 test('by hand, drops no object of a run that got in between, and keeps the file', async ({ startBed }) => {

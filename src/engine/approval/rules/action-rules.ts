@@ -19,7 +19,7 @@ export const notSpent = forEachChange((pair) => {
   if (resourceHistory.isDestroyed && !resourceHistory.isCreated && isDestructive(change) && !isOwnTaint(pair))
     return `would be ${participleOf(change)}, though this run has just deleted what was there`;
   if (!isFinished(resourceHistory)) return undefined;
-  return `would be ${participleOf(change)}, though this run has just ${resourceHistory.isCreated ? 'made' : 'updated'} it`;
+  return `would be ${participleOf(change)}, though this run has just ${resourceHistory.isCreated ? 'created' : 'updated'} it`;
 });
 
 /** Each change must be the approved one, the rest of it, or what a repair made of it, such as an import for a create. */
@@ -44,7 +44,7 @@ export const approvedAction: Rule = (pairs, input) => {
 
 export const onlyDisposableTaint = forEachChange((pair) => {
   if (!isOwnTaint(pair) || isDisposable(pair.change.type)) return undefined;
-  return 'is half made and would be deleted and made again, though its create may have recovered or adopted older data';
+  return 'is half created and would be replaced, though it may hold older data that its create recovered or took over';
 });
 
 /** A wait may go ahead beside an error that tf does not know, but must not run a failed script a second time. */
@@ -96,12 +96,14 @@ function findOtherObject(pair: PairedChange): string | undefined {
   const [approved, now] = [pair.counterpart?.change.before, pair.change.change.before];
   if (!approved || !now || isOwnTaint(pair)) return undefined;
   const isSame = approved.id ? approved.id === now.id : isDeepStrictEqual(approved, now);
-  return isSame ? undefined : 'would delete another object than the one approved';
+  return isSame ? undefined : 'would delete a different object from the one approved';
 }
 
 function deletesBeyond(baseline: Plan): Rule {
   const foreseen = new Set(baseline.resource_changes?.filter(isDestructive).map(({ address }) => address));
-  const why = baseline.isPrinted ? ', and no printed plan shows that to be approved' : ' only because of the repair';
+  const why = baseline.isPrinted
+    ? ', and no plan that terraform printed shows that this was approved'
+    : ' only because of the repair';
   return forEachChange((pair) =>
     isDestructive(pair.change) && !foreseen.has(pair.change.address) && !isOwnTaint(pair)
       ? `would be ${participleOf(pair.change)}${why}`

@@ -29,7 +29,7 @@ export const noOverwrite: Rule = (pairs, { candidate }) =>
     if (!names) return [];
     return {
       address: change.address,
-      reason: `exists outside this state, and adopting it would overwrite its ${names}`,
+      reason: `exists outside this state, and importing it would overwrite its ${names}`,
       diff: [
         ...overwritten.map((difference) => describe(difference, change)),
         ...unseen.map((name) => `${name}: (write-only value)`),
@@ -57,7 +57,7 @@ export const nothingIgnored = forEachChange(({ change, counterpart, resourceHist
   const names = resourceHistory.mayBeHalfMade && counterpart ? listIgnoredGaps(change, counterpart, tracer) : [];
   if (names.length)
     return `would be imported without its ${names.join(', ')}, which ignore_changes keeps out of an update`;
-  return resourceHistory.losesValue ? 'would be imported with another value in Azure than in state' : undefined;
+  return resourceHistory.losesValue ? 'would be imported with a value that differs between Azure and state' : undefined;
 });
 
 /** The arguments that `create` would have set, that the imported object lacks, and that no update would send. */
@@ -82,7 +82,7 @@ export function listIgnoredGaps(
 export function describeAdoption(plan: Plan, address: string | null): string[] | undefined {
   const change = findChange(plan, address ?? '');
   if (!change?.change.importing) return undefined;
-  if (isDestructive(change)) return ['It would be destroyed and made again, so tf will not import it.'];
+  if (isDestructive(change)) return ['It would be destroyed and created again, so tf will not import it.'];
   return actionOf(change) === 'update' ? listDifferences(change).map((one) => describe(one, change)) : [];
 }
 

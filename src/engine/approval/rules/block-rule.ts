@@ -7,14 +7,14 @@ import { forEachChange, isOwnTaint, type Violation, participleOf, type Rule, typ
 
 /** No plan may change a blocked address. `-target` pulls in more than it names, so a targeted plan could. */
 export const notBlocked = forEachChange(({ change, resourceHistory }) =>
-  resourceHistory.isBlocked ? `would be ${participleOf(change)}, though it is blocked` : undefined,
+  resourceHistory.isBlocked ? `would be ${participleOf(change)}, though tf is skipping it` : undefined,
 );
 
 export const noEarlyDelete: Rule = (pairs, input) =>
   input.history.isPartial
     ? forEachChange(({ change, resourceHistory }) =>
         isNewDelete(change, resourceHistory)
-          ? `would be ${participleOf(change)} while other changes are blocked`
+          ? `would be ${participleOf(change)} while other changes are skipped`
           : undefined,
       )(pairs, input)
     : listDeletesInUse(pairs, input.candidate.archive?.state);
@@ -43,7 +43,7 @@ export function listDeletesInUse(pairs: readonly PairedChange[], state: State | 
     return {
       address,
       reason: `would be ${participleOf(change)}, though ${users[0].address} failed to update and may still use it`,
-      next: `A whole apply deletes an old object even if the update of its user fails again. So first apply with ${targets} until that succeeds.`,
+      next: `A full apply deletes the old object even if the resource that uses it fails to update again. So first apply with ${targets} until that succeeds.`,
     };
   });
 }

@@ -10,7 +10,7 @@ import { listUnplannedArguments, mayBeUnknown } from './hidden-arguments.js';
 import { listUncompared } from './input-rule.js';
 
 const NEXT =
-  'Any new apply makes a new value. Keep it in a resource, such as random_password, random_uuid or time_static, and apply a plan that gives it to all that share it.';
+  'Each apply generates a new value. Keep the value in a resource, such as random_password, random_uuid or time_static. Then apply a plan that gives it to every resource that shares it.';
 
 /** A function call whose value `holder` gets in another apply than the candidate's: an earlier one, or a later one. */
 type Rival = Call & { holder: string; isSent: boolean };
@@ -34,7 +34,7 @@ export const oneValue: Rule = (pairs, input) => {
     if (!shared) return [];
     const { name, place, holder, isSent } = shared;
     const source = name.startsWith('ephemeral.') ? place : `${name}() in ${place}`;
-    const reason = `would get another value from ${source} than ${holder} ${isSent ? 'has already got' : 'would get later'}`;
+    const reason = `would get a different value from ${source} than ${holder} ${isSent ? 'has already got' : 'would get later'}`;
     // If no resource has got the value yet, a whole apply would still give them all the same one.
     return [{ address, reason, next: isSent ? NEXT : undefined }];
   };

@@ -8,7 +8,7 @@ import { hidesValue, isStampedTags } from './hidden-arguments.js';
 export const samePrintedValues = forEachChange((pair, input) => {
   const printed = [pair.counterpart, findPrinted(pair, input)].flatMap((one) => Object.keys(one?.printedLines ?? {}));
   const names = unique(printed).filter((name) => comparePrinted(pair, name, input) === 'different');
-  return names.length ? `would get another ${names.join(', ')} than was approved` : undefined;
+  return names.length ? `would get a different ${names.join(', ')} than was approved` : undefined;
 });
 
 /** It is `unknown` if the two plans do not print this attribute in full, or print it from different starting points. */

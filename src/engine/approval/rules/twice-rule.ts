@@ -18,15 +18,15 @@ export const nothingTwice: Rule = (pairs) =>
     if (!isUnanswered && !mayAnswerResend(failure.error)) return [];
     if (isUnanswered && wouldRunTwice(type, failure.error)) {
       const next =
-        'Look in the activity log whether the action ran. Apply again only if it did not, or if it may run twice.';
-      return { address, reason: 'may have run though no answer came, and would run again', next };
+        'Check in the activity log whether the action ran. Apply again only if it did not, or if it may run twice.';
+      return { address, reason: 'may have run although Azure did not answer, and would run again', next };
     }
     const isSentAgain = failure.operation === 'create' && change.change.actions.includes('create') && !isOwnTaint(pair);
     if (!isSentAgain || isMadeOnlyOnce(change)) return [];
     return {
       address,
-      reason: 'may have been made though its create failed, and a second create could make a second one',
-      next: 'Look whether each failed create has made its object. Import or delete it if so, and only then apply again.',
+      reason: 'may exist although its create failed, and a retry could create a duplicate',
+      next: 'Check whether each of these objects was created. Import or delete any that exists, and only then apply again.',
     };
   });
 

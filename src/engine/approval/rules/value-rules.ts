@@ -12,7 +12,7 @@ export const sameValues: Rule = (pairs, input) => {
     const names = input.approved?.plan.isPrinted
       ? []
       : findOtherValues(pair, input).filter((name) => !isStampedTags(pair.change, name, input.tracer));
-    return names.length ? `would get another ${names.join(', ')} than was approved` : undefined;
+    return names.length ? `would get a different ${names.join(', ')} than was approved` : undefined;
   });
   return [...changes(pairs, input), ...findOtherOutputs(input)];
 };
@@ -23,7 +23,9 @@ export const sameValues: Rule = (pairs, input) => {
  */
 export const sameStart = forEachChange((pair) => {
   const names = findOtherStart(pair).filter((name) => !pair.resourceHistory.patched.includes(name));
-  return names.length ? `would have its ${names.join(', ')} changed from another value than was approved` : undefined;
+  return names.length
+    ? `would have its ${names.join(', ')} changed from a different value than the approved plan showed`
+    : undefined;
 });
 
 function findOtherValues(
@@ -62,7 +64,7 @@ function findOtherOutputs({ approved, candidate }: RuleInput): Violation[] {
     const before = approved.plan.output_changes?.[name];
     const isSameKind = before && before.actions.includes('delete') === change.actions.includes('delete');
     const isCovered = change.actions[0] === 'no-op' || (isSameKind && fits(afterOf(before), afterOf(change)));
-    return isCovered ? [] : { address: `output.${name}`, reason: 'would get another value than was approved' };
+    return isCovered ? [] : { address: `output.${name}`, reason: 'would get a different value than was approved' };
   });
 }
 

@@ -70,7 +70,7 @@ const readStateLeft = async ({ backend, cache }: Run): Promise<State> =>
   (await backend.readUnsavedState())?.state ?? cache.state();
 
 function announceApply({ history: { attempts, isPartial }, ui }: Run, plan: Plan, isTargeted: boolean): void {
-  const part = isPartial ? 'what is not blocked' : 'a first step';
+  const part = isPartial ? 'what is not skipped' : 'a first step';
   ui.tell({
     type: 'step',
     text: `${attempts > 1 ? `Attempt ${attempts}: applying` : 'Applying'} ${isTargeted ? part : 'the checked plan'}`,

@@ -24,9 +24,9 @@ export async function changeAzure(run: Run, ports: WritePorts, tasks: readonly T
       cancellation.throwIfCancelled();
       throw new Stop({
         code: 'repair-failed',
-        reason: `Azure did not take the repair: ${describeAzureError(error)}`,
+        reason: `The repair failed in Azure: ${describeAzureError(error)}`,
         details: changes.map(({ summary }) => summary),
-        next: 'Make the repair by hand, as someone who may.',
+        next: 'Make the repair by hand, with an identity that has the permission.',
         commands: kindOf(action).commands(action),
         addresses: same.map(({ repair }) => repair.finding.address),
       });

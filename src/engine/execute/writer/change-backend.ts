@@ -35,8 +35,8 @@ export async function changeBackend(run: Run, ports: WritePorts, tasks: readonly
       if (error instanceof Stop) throw error;
       throw new Stop({
         code: 'repair-failed',
-        reason: `The backend did not take the repair: ${messageOf(error)}`,
-        next: 'Make the repair by hand, as someone who may.',
+        reason: `The repair failed in the backend: ${messageOf(error)}`,
+        next: 'Make the repair by hand, with an identity that has the permission.',
         commands: tasks.slice(index).flatMap((left) => kindOf(left.action).commands(left.action)),
       });
     } finally {

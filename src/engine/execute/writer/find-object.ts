@@ -46,11 +46,11 @@ export async function findAfterLaterWrites(
   const createdAt = hasOwnId ? await findCreationTime(await getAzure(found.address), object.id) : undefined;
   if (createdAt === undefined) {
     const doubt =
-      'a later apply may have made a new object with the same id, and Azure does not say when it was created';
+      'a later apply may have created a new object with the same id, and Azure does not say when it was created';
     return { ...found, doubt };
   }
   if (createdAt <= Date.parse(object.at)) return found;
-  return { gone: `the object there is a later one, which Azure created at ${new Date(createdAt).toISOString()}` };
+  return { gone: `the object there is a newer one, which Azure created at ${new Date(createdAt).toISOString()}` };
 }
 
 const listAddresses = (instances: readonly Instance[]) => instances.map(({ address }) => address).join(', ');
