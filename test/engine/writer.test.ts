@@ -63,7 +63,10 @@ test('an untaint that the backend refused is not in the history, so the stop sti
     playbooks: [playbook('half', ({ address }) => [on('untaint', address)], { examine })],
     before: ({ terraform }) => (terraform.pushState = () => Promise.reject(new Error('403'))),
   });
-  expect([history.of(A).isUntainted, record.stop.next]).toEqual([false, expect.stringContaining(`half-made ${A}`)]);
+  expect([history.of(A).isUntainted, record.stop.next]).toEqual([
+    false,
+    expect.stringContaining(`partly created ${A}`),
+  ]);
 });
 
 test('neither an unchecked plan nor a write through the run compiles', () => {

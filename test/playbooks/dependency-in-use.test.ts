@@ -69,7 +69,7 @@ testPlaybook('dependency-in-use', {
       log: nested,
       state,
       azure: { resource: found({}) },
-      refusal: `${WIDGET}/parts/p holds it`,
+      refusal: `${WIDGET}/parts/p still uses it`,
       next: 'Detach or delete the resource that uses it',
     },
     'tries a few times after destroying what may be the holder': {

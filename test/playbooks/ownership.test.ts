@@ -63,7 +63,7 @@ test.for(
     'an older one that the apply only updated': [
       { log: [create(2)], listed: times(-200_000, 2) },
       'other',
-      'Made on 2026-08-11 at 11:50 UTC. Azure does not say by whom',
+      'Created on 2026-08-11 at 11:50 UTC. Azure does not say by whom',
     ],
     'a stamp that dates an update as the create': [
       { stamp: stamp(2, guid(2)), listed: times(-500, 2) },

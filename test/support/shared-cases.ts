@@ -103,7 +103,7 @@ export async function expectRecoveredVaultKept(bed, args) {
   const id = recoverAndTaint(bed, provisioner('touch provisioned'));
   if (args.includes('p')) await bed.arrange(['plan', '-out=p']);
   const { stderr } = exited(await bed.tf([...args, '--heal-report=r.json']), 1);
-  expect(stderr).toContain('azurerm_key_vault.app is half created');
+  expect(stderr).toContain('azurerm_key_vault.app is partly created');
   expect(bed.azure.writes()).toEqual([`PUT ${id}`]);
   expect(JSON.parse(bed.read('r.json')).outcome).toBe('needs-approval');
 }

@@ -36,7 +36,7 @@ export async function completeStop(run: Run, lead: StopDetails, diagnosed: reado
       ? [...listAdvice(harms), ...updates, ...(step ? ['With that in mind:'] : []), ...own]
       : [...own, ...updates];
     if (halfMade.length)
-      all.push(`Read the new plan first: it deletes and re-creates the half-created ${halfMade.join(', ')}.`);
+      all.push(`Read the new plan first: it deletes and re-creates the partly created ${halfMade.join(', ')}.`);
     return all.join(' ');
   };
   const byHand = why.byHand?.map(({ commands, next }) => ({ commands, next: next && addWarnings(next) }));

@@ -44,7 +44,7 @@ export const approvedAction: Rule = (pairs, input) => {
 
 export const onlyDisposableTaint = forEachChange((pair) => {
   if (!isOwnTaint(pair) || isDisposable(pair.change.type)) return undefined;
-  return 'is half created and would be replaced, though it may hold older data that its create recovered or took over';
+  return 'is partly created and would be replaced, though it may hold older data that its create recovered or took over';
 });
 
 /** A wait may go ahead beside an error that tf does not know, but must not run a failed script a second time. */
