@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
@@ -34,6 +34,7 @@ async function buildPackage() {
       import { createRequire } from 'node:module';
       export const readRuntime = () => readFileSync(createRequire(import.meta.url).resolve('${RUNTIME}'));
       export const readGrammar = () => readFileSync(new URL('tree-sitter-hcl.wasm', import.meta.url));`),
+    embedManual(),
   ];
   const modules = { ...common, outdir: 'dist', packages: 'external', format: 'esm' };
   // `--heal-allow` loads the ids before a command that may well succeed. As a bare list, they bring no chunk or package.
@@ -61,7 +62,10 @@ async function buildSingleFile() {
     define: { 'import.meta.url': 'importMetaUrl' },
     // Only the browser sign-in of @azure/identity uses it, and tf never does.
     external: ['open'],
-    plugins: [replaceWasmModule(`export const readRuntime = ${embed(RUNTIME)}, readGrammar = ${embed(GRAMMAR)};`)],
+    plugins: [
+      replaceWasmModule(`export const readRuntime = ${embed(RUNTIME)}, readGrammar = ${embed(GRAMMAR)};`),
+      embedManual(),
+    ],
   });
   chmodSync('build/tf.cjs', 0o755);
 }
@@ -71,5 +75,18 @@ function replaceWasmModule(contents) {
   return {
     name: 'replace-wasm-module',
     setup: (plugin) => plugin.onLoad({ filter: /src[\\/]hcl[\\/]wasm\.ts$/ }, () => ({ contents })),
+  };
+}
+
+/** `tf heal explain ID` prints these pages, also where the manual is not installed. */
+function embedManual() {
+  const paths = ['stops', 'playbooks', 'diagnoses'].flatMap((folder) =>
+    readdirSync(`docs/${folder}`).map((name) => `${folder}/${name}`),
+  );
+  const pages = Object.fromEntries(paths.map((path) => [path, readFileSync(`docs/${path}`, 'utf8')]));
+  const contents = `const PAGES = ${JSON.stringify(pages)};\nexport const readManualPage = (path) => PAGES[path];`;
+  return {
+    name: 'embed-manual',
+    setup: (plugin) => plugin.onLoad({ filter: /src[\\/]support[\\/]manual\.ts$/ }, () => ({ contents })),
   };
 }

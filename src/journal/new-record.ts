@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { VERSION } from '../support/version.js';
+import { findOwnName } from '../terraform/binary.js';
 import type { Invocation } from '../terraform/invocation.js';
 import { locate, type Origin } from '../terraform/origin.js';
 import { findUnit } from '../terraform/unit.js';
@@ -10,7 +11,7 @@ import type { RunRecord } from './record.js';
 /** Fields that hold names and ids. Masking them would break the format, or the undo. */
 export const NEVER_MASKED = new Set(
   (
-    'id kind type status outcome verdict playbook address directory unit workspace backend lineage backup startedAt endedAt at ' +
+    'id program kind type status outcome verdict playbook address directory unit workspace backend lineage backup startedAt endedAt at ' +
     'scope roleDefinitionId principalId principalType family condition conditionVersion description endDateTime ' +
     'delegatedManagedIdentityResourceId subscription namespace location attribute runId behind unprovedDiff lock owner'
   ).split(' '),
@@ -27,6 +28,7 @@ export function newRecord(invocation: Invocation, origin: Origin, start: Partial
     id: start.id ?? `${startedAt.replace(/[-:]|\..*/g, '').replace('T', '-')}-${randomBytes(3).toString('hex')}`,
     version: VERSION,
     startedAt,
+    program: findOwnName(env),
     command: invocation.describe(),
     limitedBy: start.limitedBy,
     directory: line.directory,

@@ -117,6 +117,10 @@ export const runRecord = z.object({
   version: text.describe('The version of tf.'),
   startedAt: text,
   endedAt: optionalText.describe('Absent while the run goes on, and after a crash.'),
+  program: z
+    .enum(['tf', 'tf-heal'])
+    .optional()
+    .describe('The name that starts tf on that machine. Absent from older records.'),
   command: z
     .array(text)
     .describe("Terraform's arguments, without the values of variables or the credentials in a URL."),

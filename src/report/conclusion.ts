@@ -26,7 +26,7 @@ export function printConclusion(page: Page, record: RunRecord): void {
 
 /** What happened, what tf changed, what is left, and what to do next. */
 export function printClosingBlock(page: Page, record: RunRecord, { inFull = false } = {}): void {
-  const { verdict, happened, details, repaired, changed, undo, left, next } = describeEnding(record);
+  const { verdict, happened, details, repaired, changed, undo, left, next, help } = describeEnding(record);
   const most = page.isTerminal ? MOST_LISTED.atTerminal : MOST_LISTED.inLog;
   const list = (items: string[]) => (inFull ? items : abridge(items, most).map((item) => page.shorten(item)));
   page.blank();
@@ -44,6 +44,7 @@ export function printClosingBlock(page: Page, record: RunRecord, { inFull = fals
   page.commands('Undo', undo);
   page.field('Left', left.length ? list(left) : [NOTHING]);
   printSteps(page, next.length ? next : [{ text: NOTHING, commands: [] }]);
+  page.commands('Help', help);
 }
 
 export function printSteps(page: Page, steps: readonly NextStep[]): void {

@@ -3,6 +3,7 @@ import type { DiagnosisRecord, RecordedChange, RunRecord } from '../journal/reco
 import { isInterrupted, isRunning } from '../journal/status.js';
 import { formatDuration } from '../support/duration.js';
 import { compareAddresses, nameFirst, sortAddresses } from '../support/address.js';
+import { quoteCommand } from '../support/shell.js';
 import { INTERRUPTED, isStateAtStake } from '../support/stop.js';
 import { groupBy, plural, unique } from '../support/values.js';
 import { fitClosingBlock, groupDiagnoses } from './diagnoses.js';
@@ -12,6 +13,8 @@ import { abridge } from './text.js';
 
 /** What to say for an empty list. */
 export const NOTHING = 'Nothing.';
+
+const MOST_HELP = 3;
 
 export interface NextStep {
   text: string;
@@ -33,6 +36,8 @@ export interface Ending {
   left: string[];
   /** In order, one for each thing that stands in the way. Most runs have one, and a good one may have none. */
   next: NextStep[];
+  /** The commands that print the manual's pages for this ending. */
+  help: string[];
 }
 
 type Account = Pick<Ending, 'happened'> & Partial<Ending>;
@@ -46,6 +51,7 @@ export function describeEnding(record: RunRecord): Ending {
     undo: stuck.length ? [...(record.undo ? [record.undo] : []), ...stuck.flatMap(({ undo }) => undo)] : [],
     left: [],
     next: [],
+    help: listHelp(record),
     ...describeOutcome(record),
   };
 }
@@ -160,6 +166,14 @@ function listDiagnosedSteps(diagnoses: readonly DiagnosisRecord[], { isAlone }: 
     const needsName = addresses.length > 0 && !(isAlone && groups.length === 1);
     return { text: needsName ? `For ${nameFirst(addresses)}: ${next}` : next, commands };
   });
+}
+
+/** The stop's code comes first. Then come the playbooks that had no repair, and the diagnoses. */
+function listHelp(record: RunRecord): string[] {
+  const { stop, findings, program = 'tf' } = record;
+  const refused = stop ? findings.filter(({ verdict }) => verdict === 'refusal') : [];
+  const ids = [stop?.code, ...refused.map(({ playbook }) => playbook), ...listDiagnosed(record).map(({ id }) => id)];
+  return unique(ids.flatMap((id) => (id ? quoteCommand([program, 'heal', 'explain', id]) : []))).slice(0, MOST_HELP);
 }
 
 function listRepaired(record: RunRecord): string[] {

@@ -69,7 +69,7 @@ export const hasSummary = (record: RunRecord): boolean =>
 /** The block that closes a run at a terminal opens its page. */
 function describeClosingBlock(record: RunRecord): string[] {
   if (!hasOwnEnding(record)) return [];
-  const { verdict, happened, details, repaired, changed, undo, left, next } = describeEnding(record);
+  const { verdict, happened, details, repaired, changed, undo, left, next, help } = describeEnding(record);
   const orNothing = (label: string, items: string[]) =>
     items.length ? section(label, items) : [`**${label}.** ${NOTHING}`, ''];
   return [
@@ -86,6 +86,7 @@ function describeClosingBlock(record: RunRecord): string[] {
       '',
       ...code(commands),
     ]),
+    ...(help.length ? ['**Help.**', '', ...code(help)] : []),
   ];
 }
 

@@ -2,6 +2,7 @@ import { truncateSync } from 'node:fs';
 import { expect } from 'vitest';
 import { exited, test } from '../support/e2e.js';
 import { DIALECTS, GROUP, printError } from '../support/logs.js';
+import { pageAt } from '../support/manual.js';
 import { arrangeScenario } from '../support/scenarios.js';
 
 test("explains the real provider's error from a file or stdin, with no terraform and no Azure", async ({ bed }) => {
@@ -40,6 +41,37 @@ test.for([1, 60])('reads the error after 50 MB on %i lines, in a heap of 200 MB'
   bed.write({ 'long.log': `Error: ${`${'a b\x1b[0m '.repeat((50 * 2 ** 20) / 8 / lines)}\n`.repeat(lines)}${error}` });
   const env = { NODE_OPTIONS: '--max-old-space-size=200' };
   expect(exited(await bed.tf(['heal', 'explain', 'long.log'], { env }), 0).stdout).toContain('throttled');
+});
+
+test("prints the manual's page for an id or an error code, with no terraform", async ({ bed }) => {
+  const explain = async (...args) =>
+    exited(await bed.tf(['heal', 'explain', ...args], { env: { TF_HEAL_BINARY: 'none' } }), 0).stdout;
+  expect(await explain('not-permitted')).toMatch(/^tf: not-permitted \[stop code\]\n[^]+\nWhat to do\n/);
+  expect(await explain('quota')).toMatch(/^tf: quota \[diagnosis\]\n/);
+  expect(await explain('RoleAssignmentExists')).toContain('tf: role-assignment-exists [playbook]');
+  const pageOf = (kind, folder) => ({
+    ...{ kind, id: 'state-not-saved' },
+    markdown: pageAt(`docs/${folder}/state-not-saved.md`).text,
+  });
+  expect(JSON.parse(await explain('state-not-saved', '--json'))).toEqual({
+    schema: 1,
+    pages: [pageOf('stop', 'stops'), pageOf('playbook', 'playbooks')],
+  });
+  expect(exited(await bed.tf(['heal', 'explain', 'not-permited']), 1).stderr).toContain('nearest id is not-permitted.');
+
+  bed.write({ 'quota/main.tf': '', refused: 'No error here.\n' });
+  expect(await explain('quota')).toContain('[diagnosis]');
+  expect(await explain('refused')).toContain('no terraform error');
+});
+
+test("prints what a team's own playbook declares, as text", async ({ bed }) => {
+  const declared = { id: 'own', title: 'A *b* <c> & [d](e)', permissions: ['F/*/read'], lastingFix: 'G\x1b[2J `h`.' };
+  bed.write({
+    '.tf-heal.yaml': 'playbooks: [own.mjs]\n',
+    'own.mjs': `export default { ...${JSON.stringify(declared)}, recognise() {}, investigate: () => [] };`,
+  });
+  const { stdout } = exited(await bed.tf(['heal', 'explain', 'own']), 0);
+  for (const words of [declared.title, 'F/*/read', 'G [2J `h`.']) expect(stdout).toContain(words);
 });
 
 test('exits 0 on any log that it could read, and 1 with the cause on any other', async ({ bed }) => {

@@ -56,6 +56,28 @@ test.for([{ outcome: 'ok' }, { errors: [{ ...at(null), code: null, summary: 'Inv
   (more) => expect(print(more)).toBe(''),
 );
 
+test.for([
+  [{ stop: STOP }, ['tf heal explain refused']],
+  [{ stop: STOP, program: 'tf-heal' }, ['tf-heal heal explain refused']],
+  [{ diagnoses: [diagnosis('quota'), diagnosis('quota')] }, ['tf heal explain quota']],
+  [
+    {
+      stop: STOP,
+      findings: [REPAIR, { ...REPAIR, playbook: 'q', verdict: 'refusal' }],
+      diagnoses: ['r', 's'].map(diagnosis),
+    },
+    ['refused', 'q', 'r'].map((id) => `tf heal explain ${id}`),
+  ],
+  [{ stop: { ...STOP, code: 'a; b' } }, ["tf heal explain 'a; b'"]],
+])('the block ends with the commands that explain it: %j', ([more, commands]) => {
+  expect(print(more).split('    Help       ').at(-1)).toBe(`${commands.join(`\n${' '.repeat(15)}`)}\n`);
+  expect(toMarkdown({ ...RUN, ...more })).toContain(`**Help.**\n\n\`\`\`\n${commands.join('\n')}\n\`\`\``);
+});
+
+test('a heal needs no help', () => {
+  expect(print({ outcome: 'healed', findings: [REPAIR] })).not.toContain('Help');
+});
+
 test("each blocker has its step, and the stop's own comes last unless state is at stake", () => {
   const diagnoses = [diagnosis('lock')];
   expect(stepsOf({ stop: STOP, diagnoses })).toEqual(['For a.lock: Mend lock.', 'Look.']);

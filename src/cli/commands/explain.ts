@@ -10,6 +10,7 @@ import { NEVER_MASKED } from '../../journal/new-record.js';
 import { describeDiagnosed, matchDiagnoses } from '../../engine/investigate/match-diagnoses.js';
 import { recognise } from '../../engine/investigate/recognise.js';
 import { judgeCommands } from '../../engine/investigate/sure-commands.js';
+import type { Settings } from '../../engine/ports/settings.js';
 import { printDiagnoses } from '../../report/diagnoses.js';
 import { abridge, Page } from '../../report/text.js';
 import { codeOf, messageOf, UserError } from '../../support/errors.js';
@@ -25,8 +26,22 @@ const MB = 1024 * 1024;
 const FOLDED =
   'A command is left out, because a line of this log may end in the middle of a name. Give the log without wrapped lines.';
 
-export async function explain({ settings, problem }: Context, file = '-', { json = false }): Promise<number> {
-  const log = await readText(file);
+/** `name` is a saved log, or else one word that the manual has a page for. */
+export async function explain({ settings, problem }: Context, name = '-', { json = false }): Promise<number> {
+  if (problem) new Page(process.stderr).heading(`The settings file is left out: ${problem}`, 'yellow');
+  const stats = /^\w[\w-]*$/.test(name) ? statSync(name, { throwIfNoEntry: false }) : null;
+  // A file of that name wins, be it a pipe. A folder does not, since a module may well be called `quota`.
+  if (stats === undefined || stats?.isDirectory()) {
+    const { findTopics, printTopics, suggestId } = await import('./topics.js');
+    const topics = findTopics(settings, name);
+    if (topics.length) return printTopics(topics, { json });
+    const unknown = `cannot explain ${name}: there is no such file, stop code, playbook or diagnosis.`;
+    if (!stats) throw new UserError(`${unknown} The nearest id is ${suggestId(settings, name)}.`);
+  }
+  return explainLog(settings, await readText(name), { json });
+}
+
+function explainLog(settings: Settings, log: string, { json }: { json: boolean }): number {
   const diagnostics = readLog(log);
   const playbooks = listPlaybooks(settings.ownPlaybooks, settings.retryRules);
   const { findings, unexplained, faults } = recognise(diagnostics, playbooks);
@@ -66,8 +81,7 @@ export async function explain({ settings, problem }: Context, file = '-', { json
     },
     NEVER_MASKED,
   );
-  for (const fault of problem ? [`The settings file is left out: ${problem}`, ...faults] : faults)
-    new Page(process.stderr).heading(fault, 'yellow');
+  for (const fault of faults) new Page(process.stderr).heading(fault, 'yellow');
   if (json) {
     printJson(answer);
     return 0;

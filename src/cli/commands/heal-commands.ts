@@ -2,24 +2,11 @@ import { Command, CommanderError } from 'commander';
 import { messageOf, UserError } from '../../support/errors.js';
 import { VERSION } from '../../support/version.js';
 import { awaitsValue, type CommandLine } from '../../terraform/command-line.js';
+import { FLAGS } from '../help.js';
 import type { Given } from '../settings/flags.js';
 import { resolveSettings } from '../settings/resolve.js';
 import type { Context } from './context.js';
 import type { HistoryOptions } from './history.js';
-
-const FLAGS = `
-Any other command is terraform's. These flags, or their variables, steer the healing:
-  --heal=MODE            TF_HEAL            off, dry-run, safe, reviewed, ask or auto
-  --heal-allow=ID,...    TF_HEAL_ALLOW      playbooks that run unasked; ID:ADDRESS for one address, ID@UNIT for one unit
-  --heal-deny=ID,...     TF_HEAL_DENY       playbooks that never run
-  --heal-scopes=ID,...   TF_HEAL_SCOPES     repairs touch only what lies within these Azure ids
-  --heal-finish=ADDR,... TF_HEAL_FINISH     finish the changes that an earlier stop named
-  --heal-budget=TIME     TF_HEAL_BUDGET     no new attempt this long after the first failure (20m)
-  --heal-deadline=TIME   TF_HEAL_DEADLINE   interrupt gracefully this long after the start
-  --heal-attempts=N      TF_HEAL_ATTEMPTS   the cap on attempts, the first included
-  --heal-plan-out=FILE   TF_HEAL_PLAN_OUT   keep a plan that needs approval
-  --heal-preflight       TF_HEAL_PREFLIGHT  check the plan, and repair, before applying
-  --heal-report=FILE     TF_HEAL_REPORT     write a JSON report`;
 
 type Json = { json?: boolean };
 
@@ -45,22 +32,22 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
   // `tf heal explain big.log | head` is no error.
   process.stdout.on('error', () => undefined);
   const program = new Command('tf heal')
-    .description("The commands that are not terraform's.")
+    .description("tf's own commands. tf passes every other command to terraform.")
     .addHelpText('after', FLAGS)
     .exitOverride();
   const json = ['--json', 'print JSON'] as const;
 
   program
     .command('explain')
-    .description('explain the errors in a saved log, offline')
-    .argument('[file]', 'the log; - or nothing for stdin')
+    .description('explain a stop code, a playbook, a diagnosis, or the errors in a saved log')
+    .argument('[id-or-file]', 'an id such as not-permitted, or a log file; without one, the log is read from stdin')
     .option(...json)
-    .action((file: string | undefined, options: Json) =>
-      run(async (context) => (await import('./explain.js')).explain(context, file, options), 'wanted'),
+    .action((name: string | undefined, options: Json) =>
+      run(async (context) => (await import('./explain.js')).explain(context, name, options), 'wanted'),
     );
   program
     .command('check')
-    .description('find the failures that a plan is heading for; exit 2 when there are findings')
+    .description('find what would fail in a plan, before the apply; exits 2 if it finds something')
     .argument('[plan...]', "a saved plan, or terraform's plan flags")
     .option(...json)
     .allowUnknownOption()
@@ -69,10 +56,10 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
     );
   program
     .command('fix')
-    .description('print the lasting fix as a proved patch; exit 2 when there is one')
+    .description('print a patch to your code that keeps a failure from coming back; exits 2 if there is one')
     .argument('[plan...]', "a saved plan, or terraform's plan flags")
-    .option('--from <run>', 'also fix what this run met: a run id or a report file')
-    .option('--write', 'change the files')
+    .option('--from <run>', 'also fix the failures of an earlier run: its id, or its report file')
+    .option('--write', 'apply the patch to your files')
     .option(...json)
     .allowUnknownOption()
     .action((args: string[], options: Json & { from?: string; write?: boolean }) =>
@@ -80,17 +67,17 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
     );
   program
     .command('playbooks')
-    .description('list the playbooks')
+    .description('list the failures that tf can repair')
     .option(...json)
     .action((options: Json) =>
       run(async (context) => (await import('./playbooks.js')).showPlaybooks(context, options)),
     );
   program
     .command('history')
-    .description('list the recorded runs, or give an overview of a directory of reports')
-    .argument('[run]', 'a run id, a report file or a directory of reports')
+    .description('list earlier runs, show one run, or sum up a directory of reports')
+    .argument('[run]', 'a run id, a report file, a reviewed plan file or a directory of reports')
     .option(...json)
-    .option('--markdown', "print the overview and each run's page, or the repairs in a plan file")
+    .option('--markdown', 'print Markdown, such as for a comment on a pull request')
     .option('--outcome <outcomes>', 'only these outcomes, such as failed,needs-approval', addToList)
     .option('--playbook <ids>', 'only where one of these playbooks or diagnoses came up', addToList)
     .action((name: string | undefined, options: HistoryOptions) =>
@@ -98,7 +85,7 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
     );
   program
     .command('undo')
-    .description('put back what a run changed')
+    .description('undo the changes that tf itself made in a run')
     .argument('[run]', 'a run id or a report file; by default the latest run here that changed something')
     .option('--dry-run', 'only say what would be undone')
     .option('--yes', 'do not ask; needed where there is no terminal')
@@ -109,9 +96,12 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
     );
   program
     .command('push-state')
-    .description("save this directory's errored.tfstate to the backend, and move it to the backups")
-    .option('--lock-id <id>', 'the lock of the run that left the file: write under it, and then release it')
-    .option('--over <version>', 'replace this version of state without asking, as a stop names it')
+    .description("save errored.tfstate to the backend, and move the file to tf's backups")
+    .option(
+      '--lock-id <id>',
+      'the state lock that the failed run left: tf saves the state, and then releases this lock',
+    )
+    .option('--over <version>', 'overwrite this version of state without asking; tf prints the value to give')
     .allowUnknownOption()
     .allowExcessArguments()
     .action((options: { lockId?: string; over?: string }, { args }: Command) =>
@@ -119,7 +109,7 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
     );
   program
     .command('doctor')
-    .description('check the binary, the settings, the identity and its permissions')
+    .description('check that tf finds terraform, reads its settings and can sign in to Azure')
     .action(() => run(async (context) => (await import('./doctor.js')).doctor(context), 'wanted'));
   program
     .command('version')
