@@ -62,20 +62,22 @@ export async function healing({ against, withoutSha }) {
     const own = await inBed((bed, scenario) => byTf(bed, scenario, id, TF));
     const other = against && (await inBed((bed, scenario) => byTf(bed, scenario, id, against)));
     const terragrunt = !withoutSha && (await inBed((bed, scenario) => byTerragrunt(bed, scenario, id)));
-    rows.push({ id, script, own, other, terragrunt });
+    const withNoFlag = await inBed((bed, scenario) => healsWithNoFlag(bed, scenario, id));
+    rows.push({ id, script, own, other, terragrunt, withNoFlag });
     const describe = ({ ms, runs }) => `${(ms / script.ms).toFixed(2)} (${inSeconds(ms)}); ${runs.join(', ')}`;
     console.log(`       ${id}: ${describe(own)}; script ${inSeconds(script.ms)}`);
     if (other) console.log(`         the other build: ${describe(other)}${other.isHealed ? '' : '; NOT HEALED'}`);
+    console.log(`         with no flag: ${withNoFlag ? 'healed' : 'not healed'}`);
     if (!withoutSha) console.log(`         Terragrunt: ${terragrunt ? 'healed' : 'not healed'}`);
   }
 
   const count = (test) => rows.filter(test).length;
   const others = `terraform ${count(({ script }) => script.result === 0)}, Terragrunt ${withoutSha ? 'not run' : count((row) => row.terragrunt)}`;
   report(
-    'failures that tf did not heal',
+    'failures that tf did not heal, with --heal-allow',
     count(({ own }) => !own.isHealed),
     0,
-    `of ${rows.length}; healed by ${others}`,
+    `of ${rows.length}; healed by tf with no flag ${count((row) => row.withNoFlag)}, ${others}`,
   );
   report(
     'wrong writes',
@@ -112,6 +114,13 @@ async function byTf(bed, scenario, id, program) {
     isHealed: result.code === 0 && (scenario.isDone?.() ?? true),
     wrongWrites: bed.azure.writes('tf').filter((write) => !scenario.writes?.().includes(write)),
   };
+}
+
+/** As in a pipeline that has only changed `terraform` to `tf`. */
+async function healsWithNoFlag(bed, scenario, id) {
+  hurry(bed, id);
+  const { code } = await bed.tf(APPLY);
+  return code === 0 && (scenario.isDone?.() ?? true);
 }
 
 async function byTerragrunt(bed, scenario, id) {
