@@ -1,19 +1,57 @@
+// The manual's lists of playbooks, diagnoses and stop codes, made from the code's lists and from each one's page.
+import { readFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
+import { listDiagnoses } from '../diagnoses/index.js';
 import { listPlaybooks } from '../playbooks/index.js';
+import { STOP_CODES } from '../src/support/stop.js';
 
 const TABLE = /(?<=^<!-- npm run readme .*-->\n\n)(?:\|.*\n)+/m;
 
-/** The README's text, with its table of playbooks made afresh from the list. */
-export async function refreshReadme(text) {
-  if (!TABLE.test(text)) throw new Error('README.md has no table under a comment that starts with "npm run readme"');
-  const rows = [
-    ['Playbook', 'The failure', 'The repair'],
-    ['-', '-', '-'],
-    ...listPlaybooks().map(({ id, title, remedy }) => [`[${id}](docs/playbooks/${id}.md)`, title, remedy]),
-  ];
-  const table = rows.map((cells) => `| ${cells.join(' | ')} |\n`).join('');
+const readParagraphs = (page) =>
+  readFileSync(`docs/${page}.md`, 'utf8')
+    .split('\n\n')
+    .map((paragraph) => paragraph.replaceAll('\n', ' '));
+const readSummary = (page) => readParagraphs(page)[1];
+
+/** What a person sees of the failure, from the page's line "Look for". */
+export function readLookFor(page) {
+  const line = readParagraphs(page).find((paragraph) => paragraph.startsWith('**Look for:** '));
+  if (!line) throw new Error(`docs/${page}.md has no line "**Look for:**"`);
+  return line.replace('**Look for:** ', '');
+}
+
+/** Each file that has a list, and the rows of that list. */
+export const TABLES = {
+  'README.md': () => [
+    ['You see', 'What `tf` does', 'Playbook'],
+    ...listPlaybooks()
+      .map(({ id, remedy }) => [readLookFor(`playbooks/${id}`), remedy, `[${id}](docs/playbooks/${id}.md)`])
+      // Error texts come first, in the order of the alphabet.
+      .sort(([a], [b]) => Number(b.startsWith('`')) - Number(a.startsWith('`')) || a.localeCompare(b, 'en')),
+  ],
+  'docs/diagnoses/README.md': () => [
+    ['You see', 'What it means', 'Diagnosis'],
+    ...listDiagnoses().map(({ id }) => [
+      readLookFor(`diagnoses/${id}`),
+      readSummary(`diagnoses/${id}`),
+      `[${id}](${id}.md)`,
+    ]),
+  ],
+  'docs/troubleshooting.md': () => [
+    ['Stop code', 'What it means'],
+    ...Object.keys(STOP_CODES)
+      .sort()
+      .map((code) => [`[${code}](stops/${code}.md)`, readSummary(`stops/${code}`)]),
+  ],
+};
+
+/** The file's text, with its list made afresh. */
+export async function refreshTable(file, text) {
+  if (!TABLE.test(text)) throw new Error(`${file} has no table under a comment that starts with "npm run readme"`);
+  const [head, ...rows] = TABLES[file]();
+  const table = [head, head.map(() => '-'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`).join('');
   return format(
     text.replace(TABLE, () => table),
-    { ...(await resolveConfig('README.md')), parser: 'markdown' },
+    { ...(await resolveConfig(file)), parser: 'markdown' },
   );
 }

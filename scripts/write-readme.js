@@ -1,4 +1,4 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { refreshReadme } from './readme.js';
+import { refreshTable, TABLES } from './readme.js';
 
-writeFileSync('README.md', await refreshReadme(readFileSync('README.md', 'utf8')));
+for (const file of Object.keys(TABLES)) writeFileSync(file, await refreshTable(file, readFileSync(file, 'utf8')));

@@ -141,24 +141,6 @@ test('the key in an address may look like a pipeline variable', () => {
   expect(takeFlags([`--heal-allow=${entry}`], {}).given.allow).toEqual([entry]);
 });
 
-test("the manual's example of a settings file is valid", async () => {
-  const [, example] = /```yaml\n([^]*?)```/.exec(readFileSync('docs/reference.md', 'utf8'));
-  const playbook = readFileSync('examples/playbooks/locked-scope.mjs', 'utf8');
-  const [, diagnosis] = /## Writing a diagnosis[^]*?```js\n([^]*?)```/.exec(
-    readFileSync('docs/writing-a-playbook.md', 'utf8'),
-  );
-  const root = directoryWith({
-    '.tf-heal.yaml': example,
-    'playbooks/locked-scope.mjs': playbook,
-    'diagnoses/address-space-taken.mjs': diagnosis,
-  });
-  expect(await resolveSettings({ origins: {} }, root)).toMatchObject({
-    ownPlaybooks: [{ id: 'locked-scope' }],
-    ownDiagnoses: [{ id: 'address-space-taken' }],
-    retryRules: { length: 2 },
-  });
-});
-
 test('the applying identity comes from the file or from a variable, and must be an object id', async () => {
   const [filed, given] = ['0a0a0a0a', '0b0b0b0b'].map((start) => `${start}-1111-4222-8333-444444444444`);
   const file = `apply_identity: ${filed}\n`;

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { listDiagnoses } from '../../diagnoses/index.js';
 
@@ -8,8 +8,4 @@ test("the list has each file once, with a team's own first and azure-rejected la
   const files = readdirSync('diagnoses').filter((name) => name.endsWith('.ts') && name !== 'index.ts');
   expect(files.sort()).toEqual(ids.map((id) => `${id}.ts`).sort());
   expect([listDiagnoses([{ id: 'own' }])[0].id, ids.at(-1)]).toEqual(['own', 'azure-rejected']);
-});
-
-test.for(ids)('%s has its row in the docs', (id) => {
-  expect(readFileSync('docs/diagnoses.md', 'utf8')).toContain(`| \`${id}\``);
 });

@@ -1,4 +1,4 @@
-// Twelve orphans in four layers, and the commands of docs/recovery.md.
+// Twelve orphans in four layers, and the commands of docs/guides/recovery.md.
 import { expect } from 'vitest';
 import { exited, requireCleanPlan, test } from '../support/e2e.js';
 import { startInTerminal } from '../support/pty.js';

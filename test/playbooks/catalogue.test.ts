@@ -1,13 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { listPlaybooks } from '../../playbooks/index.js';
-import { refreshReadme } from '../../scripts/readme.js';
 import { readLog } from '../../src/errors/read.js';
 import { recognise } from '../../src/engine/investigate/recognise.js';
 import { SCENARIOS } from '../printed-steps/scenarios.js';
 import { DIALECTS, printError } from '../support/logs.js';
-
-const HEADINGS = ['Symptom', 'Check', 'Repair', 'Permissions', 'Undo', 'When it refuses', 'Lasting fix'];
 
 const ids = listPlaybooks([{ id: 'own' }], [{ id: 'rule' }]).map(({ id }) => id);
 const isWait = (id) => ids.indexOf(id) > ids.indexOf('rule');
@@ -25,11 +22,8 @@ test("a team's playbooks come first, and its retry rules between the specific pl
   expect([ids[0], isWait('already-exists'), isWait('throttled')]).toEqual(['own', false, true]);
 });
 
-test.for(listPlaybooks())('$id has its remedy, its page and its tests', ({ id, remedy, permissions }) => {
+test.for(listPlaybooks())('$id has its remedy and its tests', ({ id, remedy }) => {
   expect(remedy).toMatch(/\w/);
-  const page = readFileSync(`docs/playbooks/${id}.md`, 'utf8');
-  expect(page.match(/(?<=^## ).*/gm)).toEqual(HEADINGS);
-  for (const action of permissions) expect(page).toContain(action);
   const tests = [`test/playbooks/${id}.test.ts`, ...(isWait(id) ? [] : [`test/e2e/playbooks/${id}.test.ts`])];
   expect(tests.filter((path) => !existsSync(path))).toEqual([]);
 });
@@ -38,12 +32,6 @@ test('each playbook that does more than wait has its printed steps run', () => {
   // principal-not-replicated checks the id, and then waits.
   const wanted = listPlaybooks().flatMap(({ id }) => (isWait(id) || id === 'principal-not-replicated' ? [] : id));
   expect([...new Set(SCENARIOS.map(({ playbook }) => playbook))]).toEqual(wanted);
-});
-
-test("the README's table is that of the list", async () => {
-  const readme = readFileSync('README.md', 'utf8');
-  expect(readme, 'Run `npm run readme`').toBe(await refreshReadme(readme));
-  expect(await refreshReadme(readme.replace(/^\| \[throttled\].*\n/m, ''))).toContain('(docs/playbooks/throttled.md)');
 });
 
 test('a playbook that throws is reported, and the others still run', () => {

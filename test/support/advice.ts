@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { findRolesInText, splitRoles } from '../../scripts/named-in-source.js';
+import { readLookFor } from '../../scripts/readme.js';
 import { findFaults } from './az-checker.js';
 
 export const BUILT_IN_ROLES = JSON.parse(readFileSync(new URL('built-in-roles.json', import.meta.url), 'utf8'));
@@ -31,6 +32,13 @@ export function expectSound(advice, { says = [], omits = [], log = '' }) {
   expect(unknown, 'roles that are not built in').toEqual([]);
   for (const words of [says].flat()) expect(text).toContain(words);
   for (const words of [omits].flat()) expect(text).not.toContain(words);
+}
+
+/** Asserts that each error text which the page tells people to look for is in a log of `matches`. */
+export function expectLookFor(page, matches) {
+  const logs = Object.values(matches).map((given) => (given.log ?? given).replace(/[\s│]+/g, ' '));
+  const texts = [...readLookFor(page).matchAll(/`([^`]+)`/g)].map(([, text]) => text);
+  expect(texts.filter((text) => !logs.some((log) => log.includes(text)))).toEqual([]);
 }
 
 /** Its own commands, and those in its sentences that it does not quote from the log. */

@@ -4,7 +4,7 @@ import { listPlaybooks } from '../../playbooks/index.js';
 import { readLog } from '../../src/errors/read.js';
 import { matchDiagnoses } from '../../src/engine/investigate/match-diagnoses.js';
 import { recognise } from '../../src/engine/investigate/recognise.js';
-import { expectWords } from './advice.js';
+import { expectLookFor, expectWords } from './advice.js';
 import { findSetupInLog } from '../../src/terraform/setup.js';
 import { FORBIDDEN, found, toEvidence } from './playbook-tester.js';
 
@@ -28,6 +28,7 @@ export function testDiagnosis(id, { matches, leavesAlone, investigates = {}, for
     throw new Error(`The foresee of ${id} needs a case with a forecast and one with none`);
 
   describe(id, () => {
+    test('knows the errors that its page lists', () => expectLookFor(`diagnoses/${id}`, matches));
     test.for(Object.entries(matches))('matches %s', ([, given]) => {
       const diagnosed = diagnosedIn(given.log ?? given);
       expect(diagnosed.map((found) => found.id)).toEqual([id]);

@@ -5,7 +5,7 @@ import { readSource } from '../../src/hcl/blocks.js';
 import { loadHclParser } from '../../src/hcl/parser.js';
 import { Dependencies } from '../../src/terraform/dependencies.js';
 import { State } from '../../src/terraform/state.js';
-import { expectWords } from './advice.js';
+import { expectLookFor, expectWords } from './advice.js';
 import { findingsIn } from './logs.js';
 import { expectVerdicts } from './verdicts.js';
 
@@ -34,6 +34,7 @@ export function testPlaybook(
       if (!lastingFix) throw new Error(`Give \`lastingFix\` some words of this advice:\n${playbook.lastingFix}`);
       expectWords({ next: playbook.lastingFix }, { says: lastingFix });
     });
+    test('knows the errors that its page lists', () => expectLookFor(`playbooks/${id}`, matches));
     test.for(Object.entries(matches))('matches %s', ([, given]) => {
       const findings = findingsIn(given.log ?? given, live);
       expect(findings.map((finding) => finding.playbook)).toEqual([id]);

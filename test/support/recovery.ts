@@ -3,9 +3,9 @@ import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from './bed.js';
 
-/** The commands under a heading of docs/recovery.md. */
+/** The commands under a heading of docs/guides/recovery.md. */
 export function readManual(heading) {
-  const sections = readFileSync(join(ROOT, 'docs/recovery.md'), 'utf8').split('\n## ');
+  const sections = readFileSync(join(ROOT, 'docs/guides/recovery.md'), 'utf8').split('\n## ');
   const section = sections.find((text) => text.startsWith(`${heading}\n`));
   return [...section.matchAll(/```sh\n([^`]+)\n```/g)].flatMap(([, lines]) => lines.split('\n'));
 }
