@@ -5,6 +5,8 @@ import type { UserCommand } from '../terraform/user-command.js';
 /** What the launcher knows, and hands to the code that it loads later. */
 export interface Launch extends UserCommand {
   settings: Settings;
+  /** tf stands in for setup-terraform's wrapper, and so must see all of terraform's output. */
+  replacesWrapper?: boolean;
   /** Set once the run's start has been reported. */
   start?: RunStart;
 }

@@ -14,7 +14,7 @@ import { Interrupts } from '../terraform/interrupts.js';
 import { readConfiguration } from '../terraform/modules.js';
 import { readOrigin } from '../terraform/origin.js';
 import { mayHoldReview } from '../terraform/review-entry.js';
-import { type Execution, runTerraform } from '../terraform/run.js';
+import { type Execution, runTerraform, type StreamUse } from '../terraform/run.js';
 import { hasSucceeded } from '../terraform/user-command.js';
 import { describeCrash } from './crash.js';
 import { addHelp } from './help.js';
@@ -59,6 +59,7 @@ async function main(): Promise<Exit> {
     origin: readOrigin(line.dataDirectory, env),
     interrupts,
     settings,
+    replacesWrapper: Boolean(unwrapped),
   };
   if (!unwrapped) return runReported(launch);
   const { standInForWrapper } = await import('./setup-wrapper.js');
@@ -70,9 +71,10 @@ function passThrough(
   line: CommandLine,
   env: NodeJS.ProcessEnv,
   interrupts: Interrupts,
+  use: StreamUse = 'inherit',
 ): Promise<Execution> {
   const isHarmless = line.isInformational || HOLDS_NO_LOCK.test(line.subcommand ?? '');
-  return runTerraform(binary, line.args, { env, interrupts, stdout: 'inherit', stderr: 'inherit', isHarmless });
+  return runTerraform(binary, line.args, { env, interrupts, stdout: use, stderr: use, isHarmless });
 }
 
 async function showRepairs({ rest, directory }: CommandLine): Promise<void> {
@@ -111,7 +113,8 @@ async function runHealable(launch: Launch): Promise<Exit> {
   const hasPreflight = settings.preflight && (isApply || isDestroyChecked);
   if (isOn && (hasPreflight || (isApply && settings.finish.length))) return takeOver(launch);
 
-  const running = isOn ? runWatched(launch) : passThrough(binary, line, env, interrupts);
+  const use = launch.replacesWrapper ? 'relay' : 'inherit';
+  const running = isOn ? runWatched(launch) : passThrough(binary, line, env, interrupts, use);
   // While terraform runs, this costs no time.
   const [run, isChecked] = await Promise.all([running, isOn && needsHealthCheck(launch)]);
   if (isOn && !hasSucceeded(run, line)) return takeOver(launch, run);

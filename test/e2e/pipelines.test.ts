@@ -56,8 +56,11 @@ test("does the job of setup-terraform's wrapper, and keeps its own commands out 
   flaky(bed, '');
   renameSync(bed.path('../bin/terraform'), bed.path('../bin/terraform-bin'));
   bed.write({ '../bin/terraform': '#!/bin/sh\necho wrapper >> "$GITHUB_OUTPUT"\n' }, 0o755);
-  exited(await bed.tf(['plan', '-detailed-exitcode'], { env: github(bed) }), 0);
-  expect(bed.read('../outputs')).toMatch(/^stdout<<[^]*will be created[^]*^exitcode=2$/m);
+  for (const mode of ['off', 'safe']) {
+    bed.write({ '../outputs': '' });
+    exited(await bed.tf(['plan', '-detailed-exitcode', `--heal=${mode}`], { env: github(bed) }), 0);
+    expect(bed.read('../outputs')).toMatch(/^stdout<<[^]*will be created[^]*^exitcode=2$/m);
+  }
   exited(await bed.tf(APPLY, { env: github(bed) }), 0);
   expect(bed.read('../outputs')).not.toMatch(/wrapper|lineage/);
 });
