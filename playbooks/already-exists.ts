@@ -41,7 +41,7 @@ interface Target {
 export default definePlaybook<Existing>({
   id: 'already-exists',
   title: 'A resource already exists',
-  remedy: 'import',
+  remedy: 'imports the resource',
   permissions: [
     READ_LOG,
     'Microsoft.Resources/subscriptions/resourceGroups/read',

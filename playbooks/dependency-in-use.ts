@@ -41,7 +41,7 @@ const WAIT: Wait = {
 export default definePlaybook<{ holders: string[]; nested: string[] }>({
   id: 'dependency-in-use',
   title: 'A resource to be deleted is still in use',
-  remedy: 'wait',
+  remedy: 'waits, if what uses the resource is being deleted',
   permissions: [],
   fix: holderFix,
   lastingFix:

@@ -36,7 +36,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'half-created',
   title: 'A create failed after Azure had created the resource',
-  remedy: 'untaint it, and finish it with an update',
+  remedy: 'keeps the tainted resource, and finishes it with an update',
   permissions: [],
   fix: noAdvice,
   lastingFix: 'Remove the cause of the error that interrupted the create. It is named in the finding before this one.',

@@ -27,7 +27,7 @@ const OWNER = /(?<![\w.])((?:azurerm|azapi)_\w+\.[\w-]+(?:\[[^\]]{1,200}\])?)\.i
 export default definePlaybook<undefined>({
   id: 'identity-not-yet-known',
   title: 'The plan has no id for an identity',
-  remedy: 'apply the resource that gets the identity first',
+  remedy: 'adds the identity first, and then applies the rest',
   permissions: [],
   fix: identityAdvice,
   lastingFix: 'Add the identity in one change and what uses it in the next, or use a user-assigned identity.',

@@ -6,7 +6,7 @@ const SUBJECT = new RegExp(`When expanding the plan for (${ADDRESS}) to include`
 export default definePlaybook<undefined>({
   id: 'inconsistent-final-plan',
   title: 'A provider changed its plan during the apply',
-  remedy: 'plan again, and retry once',
+  remedy: 'plans again, and retries once',
   permissions: [],
   fix: finalPlanAdvice,
   lastingFix:

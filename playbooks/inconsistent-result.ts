@@ -5,7 +5,7 @@ import { isAzureType } from '../knowledge/signals.js';
 export default definePlaybook<undefined>({
   id: 'inconsistent-result',
   title: 'The provider could not read back what it had just written',
-  remedy: 'wait, then import',
+  remedy: 'waits, applies again, and imports the resource',
   permissions: [],
   fix: upgradeAdvice,
   lastingFix: 'Upgrade the provider, and report the resource type to its maintainers if it goes on.',

@@ -23,7 +23,7 @@ const isOn = (scope: string, lock: string) => sameId(LOCK.exec(lock)?.[1], scope
 export default definePlaybook<{ scopes: string[] }>({
   id: 'lock-removed',
   title: 'A lock refused a change, in a run that deletes a lock',
-  remedy: 'wait',
+  remedy: 'waits, if this run deletes the lock',
   permissions: ['Microsoft.Authorization/locks/read'],
   fix: lockFix,
   lastingFix: 'Make the lock depend on what it protects through a time_sleep with a destroy_duration.',

@@ -49,7 +49,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'managed-app-role-exists',
   title: "A managed application's template grants a role that is already granted",
-  remedy: 'delete the duplicate role assignment',
+  remedy: 'for a managed application: deletes the old role assignment, and deploys again',
   permissions: [
     'Microsoft.Solutions/applications/read',
     ...['read', 'delete', 'write'].map((verb) => `${ASSIGNMENTS}/${verb}`),

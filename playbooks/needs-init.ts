@@ -17,7 +17,7 @@ const OBSTACLES: Record<InitNeed, string | undefined> = {
 export default definePlaybook<InitNeed>({
   id: 'needs-init',
   title: 'The working directory needs init',
-  remedy: '`init`, then run again',
+  remedy: 'runs `init`, and then your command again',
   permissions: [],
   fix: initAdvice,
   lastingFix: 'Run init before the command, and keep .terraform.lock.hcl in version control.',

@@ -60,7 +60,7 @@ const PHRASES = [
 export default definePlaybook<{ ids: string[] }>({
   id: 'operation-in-progress',
   title: 'Another operation is in progress',
-  remedy: 'wait, lower parallelism',
+  remedy: 'waits, and retries with lower parallelism',
   permissions: [],
   fix: afterSiblingFix,
   lastingFix:

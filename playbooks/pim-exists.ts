@@ -41,7 +41,7 @@ const CAUSE = 'Azure already has this PIM assignment, and state lacks it at this
 export default definePlaybook<{ id?: string }>({
   id: 'pim-exists',
   title: 'A PIM assignment already exists',
-  remedy: 'import, or remove and re-create',
+  remedy: 'imports the PIM assignment, or removes it so that terraform creates it again',
   permissions: [
     'roleEligibilitySchedules/read',
     'roleAssignmentSchedules/read',

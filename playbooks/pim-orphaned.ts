@@ -28,7 +28,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'pim-orphaned',
   title: 'The provider cannot find a PIM assignment that is in state',
-  remedy: '`state rm`',
+  remedy: 'removes the expired PIM assignment from state, so that the apply creates it again',
   permissions: [
     'roleEligibilitySchedules',
     'roleEligibilityScheduleInstances',

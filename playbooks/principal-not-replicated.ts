@@ -49,7 +49,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'principal-not-replicated',
   title: 'Azure cannot find a principal',
-  remedy: 'wait, or tell you the right id',
+  remedy: 'waits if the principal is new, or tells you the right id',
   permissions: [],
   fix: principalFix,
   lastingFix:

@@ -40,7 +40,7 @@ const causeFor = (namespace = 'a resource provider') => `The subscription is not
 export default definePlaybook<Facts>({
   id: 'provider-not-registered',
   title: 'A resource provider is not registered',
-  remedy: 'register',
+  remedy: 'registers the resource provider in the subscription',
   permissions: ['Microsoft.Resources/subscriptions/providers/read', '*/register/action'],
   fix: registrationFix,
   lastingFix:

@@ -33,7 +33,7 @@ const ACCESS_POLICY = {
 export default definePlaybook<Facts>({
   id: 'rbac-propagation',
   title: 'Azure refused the caller access',
-  remedy: 'wait',
+  remedy: 'waits, if the role was assigned recently',
   permissions: ['Microsoft.Authorization/roleAssignments/read'],
   fix: afterGrantFix,
   lastingFix:

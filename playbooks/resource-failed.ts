@@ -45,7 +45,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'resource-failed',
   title: 'A resource is broken in Azure, and terraform sees nothing to do',
-  remedy: 'deploy it again, or fail the run',
+  remedy: 'deploys it again, or reports it as broken',
   permissions: [
     'Microsoft.Resources/subscriptions/resourceGroups/resources/read',
     'Microsoft.Solutions/applications/read',

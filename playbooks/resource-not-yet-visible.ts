@@ -32,7 +32,7 @@ interface Facts extends Missing {
 export default definePlaybook<Facts>({
   id: 'resource-not-yet-visible',
   title: 'Azure cannot find something that a change needs',
-  remedy: 'wait',
+  remedy: 'waits, if the resource was created recently',
   permissions: [],
   fix: ({ address, facts }, evidence) =>
     address && facts.needs

@@ -28,7 +28,7 @@ interface Chain {
 export default definePlaybook<Chain | undefined>({
   id: 'role-assignment-churn',
   title: 'A role assignment is replaced because its principal id is not yet known',
-  remedy: 'apply the upstream change first',
+  remedy: 'applies in two steps, if it sees this before the apply, and so keeps the assignment',
   permissions: [],
   fix: churnFix,
   lastingFix:

@@ -53,7 +53,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'role-assignment-exists',
   title: 'A role assignment already exists',
-  remedy: 'import',
+  remedy: 'imports the role assignment',
   permissions: [
     ...['roleAssignments', 'roleDefinitions', 'roleAssignmentSchedules', 'roleAssignmentScheduleInstances'].map(
       (collection) => `Microsoft.Authorization/${collection}/read`,

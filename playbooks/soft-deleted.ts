@@ -39,7 +39,7 @@ const ONLY = 'tf recovers only key vaults, Cognitive Services accounts, App Conf
 export default definePlaybook<undefined>({
   id: 'soft-deleted',
   title: 'A deleted object may still hold the name',
-  remedy: 'recover and import',
+  remedy: 'recovers the deleted resource, and imports it',
   permissions: [
     'Microsoft.KeyVault/locations/deletedVaults/read',
     'Microsoft.CognitiveServices/locations/resourceGroups/deletedAccounts/read',

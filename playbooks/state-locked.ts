@@ -27,7 +27,7 @@ const ONCE_IT_HAS_ENDED = 'Run the command again once the run that holds the loc
 export default definePlaybook<Lock>({
   id: 'state-locked',
   title: 'The state is locked',
-  remedy: 'wait, or release the lock if you give its id',
+  remedy: 'waits; releases the lock only if you confirm, or give its id',
   permissions: [],
   lastingFix:
     'Let one run at a time use a state (a concurrency group, or an exclusive lock), and end jobs with --heal-deadline so that none dies holding it.',

@@ -41,7 +41,7 @@ type Unsaved = NonNullable<Awaited<ReturnType<BackendReader['readUnsavedState']>
 export default definePlaybook({
   id: 'state-not-saved',
   title: 'The backend failed as the run ended',
-  remedy: 'wait, push the state, release its own lock',
+  remedy: "saves `errored.tfstate` to the backend, and releases this run's lock",
   permissions: [],
   lastingFix:
     'Keep the backend reachable for the whole of an apply, and have the pipeline keep errored.tfstate when a job fails.',

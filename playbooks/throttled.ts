@@ -9,7 +9,7 @@ const OUTLASTED =
 export default definePlaybook<{ seconds?: number }>({
   id: 'throttled',
   title: 'Azure is throttling requests',
-  remedy: 'wait, lower parallelism',
+  remedy: 'waits, and retries with lower parallelism',
   permissions: [],
   fix: (finding, evidence) => (finding.lastingFix ? undefined : parallelismAdvice(finding, evidence)),
   lastingFix: 'Lower -parallelism, split the configuration, or give busy pipelines identities of their own.',

@@ -52,7 +52,7 @@ const CACHE = 'keep providers and modules in a cache near the agent';
 export default definePlaybook<undefined>({
   id: 'transient-network',
   title: 'A connection broke, or a server failed',
-  remedy: 'try again',
+  remedy: 'waits, and retries',
   permissions: [],
   lastingFix:
     "If a connection keeps breaking, check the agent's network. If Azure keeps failing, look in its activity log.",

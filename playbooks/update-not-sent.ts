@@ -9,7 +9,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'update-not-sent',
   title: 'An update failed, and state shows it as done',
-  remedy: 'clear the attribute in state, so that terraform sends it again',
+  remedy: 'makes terraform send the update again',
   permissions: [],
   fix: noAdvice,
   lastingFix: 'Remove the cause of the error that interrupted the update. It is named in the finding before this one.',

@@ -168,7 +168,7 @@ export type Verdict = Repair | Refusal | Warning;
 export interface Playbook<Facts = unknown> {
   id: string;
   title: string;
-  /** The repair in a few words, such as "wait, then import". */
+  /** The repair in a few words, such as "imports the resource". */
   remedy?: string;
   /** The Azure actions that its check and repair use. */
   permissions: string[];

@@ -11,7 +11,7 @@ export const STOP_CODES = {
   'action-failed': 'A terraform action failed.',
   'token-expired': 'A fixed OIDC token has expired.',
   'unknown-error': 'tf has no repair for one of the errors.',
-  'repeated-error': 'An error came back after its repair, or after you declined the repair.',
+  'repeated-error': 'An error came back after its repair.',
   refused: 'tf knows the failure, but found no safe repair.',
   forbidden: 'The repair cannot be made in this run, even with `--heal-allow`.',
   'not-permitted': 'The repair needs your permission: `--heal-allow`, or your answer at the prompt.',

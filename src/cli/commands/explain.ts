@@ -93,7 +93,7 @@ function explainLog(settings: Settings, log: string, { json }: { json: boolean }
     page.field('Where', unique(group.map(({ address }) => address ?? undefined)));
     page.field('Cause', unique(group.map(({ cause }) => cause)));
     page.commands('By hand', unique(group.flatMap(({ commands }) => commands)));
-    page.field('For good', unique(group.map(({ lastingFix }) => lastingFix)));
+    page.field('Prevention', unique(group.map(({ lastingFix }) => lastingFix)));
     page.blank();
   }
   printDiagnoses(page, answer.diagnoses);
