@@ -1,8 +1,10 @@
 name: Set up tf
-description: Puts tf, the terraform wrapper that heals known Azure failures, on PATH. Needs Node 20.19 or later.
+description: Puts tf on PATH. tf runs terraform, and repairs known Azure failures. Needs Node 20.19 or later.
 inputs:
   cache:
-    description: Set to false to build tf in this job. Any job on this branch or the default one can write to the cache.
+    description: >-
+      Whether to reuse a cached build of tf. Any job on this branch or on the default branch can write to that cache.
+      If you do not trust all of those jobs, set this to false, and tf is built in this job.
     default: 'true'
 runs:
   using: composite

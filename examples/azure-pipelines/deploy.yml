@@ -1,12 +1,14 @@
-# Plan, have the plan and its repairs approved, apply. The production environment's approval check is the approval.
-# The variable group gives ARM_TENANT_ID, ARM_CLIENT_ID, ARM_SUBSCRIPTION_ID, the secret clientSecret,
-# and tfSource: a git URL or a tarball of tf. Keep install.yml and keep.yml beside this file.
+# A reviewed pipeline for Azure Pipelines. See docs/guides/reviewed-pipeline.md.
+# It plans, waits until a person approves the plan and its repairs, and applies.
+# Give the production environment an approval check. Without that check, nothing waits for an approval.
+# In the variable group, define ARM_TENANT_ID, ARM_CLIENT_ID, ARM_SUBSCRIPTION_ID, the secret clientSecret, and tfSource.
+# tfSource is a git URL or a tarball of tf. Keep install.yml and keep.yml beside this file.
 trigger: [main]
 parameters:
   - name: lockId
     displayName: The id of a state lock to release. Give it only if the run that took the lock has ended.
     type: string
-    # With an empty default, the form would require a value. The plan step drops spaces.
+    # The default is a space, because an empty default would make the form require a value. The plan step removes spaces.
     default: ' '
 pool:
   vmImage: ubuntu-latest
@@ -16,10 +18,11 @@ variables:
   - { name: TF_HEAL_DEADLINE, value: 50m }
   - { name: TF_HEAL_REPORT, value: report.json }
   - { name: TERRAFORM_VERSION, value: 1.15.5 }
-  # An artifact cannot be replaced, so its name has the attempt in it. Each stage says which attempt made its plan.
+  # An artifact cannot be replaced, so its name has the attempt's number in it.
+  # A stage that saves a plan outputs that number, so that the next stage reads the right plan.
   - { name: attempt, value: $(System.StageAttempt)-$(System.JobAttempt) }
 
-# Plan files and errored.tfstate hold secrets, so whoever may read the artifacts may read those.
+# Plan files and errored.tfstate hold secrets. Anybody who can download the artifacts can read those secrets.
 stages:
   - stage: plan
     jobs:
@@ -70,7 +73,7 @@ stages:
                 - template: keep.yml
 
   - stage: apply_rest
-    # A deployment job's name comes twice in the name of its output.
+    # The name of a deployment job's output has the job's name twice, hence apply.apply.
     condition: and(succeeded(), eq(dependencies.apply.outputs['apply.apply.tf.tfHealOutcome'], 'needs-approval'))
     jobs:
       - deployment: apply_rest

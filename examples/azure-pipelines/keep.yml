@@ -1,4 +1,5 @@
-# Ends a job, however it went: keeps the report and any state that was not saved, and tells the next stage the attempt.
+# The last steps of each job. They run even if the job failed.
+# They publish the report and any errored.tfstate, and output the attempt's number for the next stage.
 steps:
   - bash: |
       echo "##vso[task.setvariable variable=attempt;isOutput=true]$ATTEMPT"

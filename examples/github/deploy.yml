@@ -1,5 +1,7 @@
-# Plan, have the plan and its repairs approved, apply. The production environment's required reviewers are the approval.
-# Replace OWNER/tf-heal@COMMIT with where you keep tf, pinned to a commit.
+# A reviewed pipeline for GitHub Actions. See docs/guides/reviewed-pipeline.md.
+# It plans, waits until a person approves the plan and its repairs, and applies.
+# Give the production environment required reviewers. Without them, nothing waits for an approval.
+# Replace OWNER/tf-heal@COMMIT with the repository where you keep tf, pinned to a commit.
 name: deploy
 on:
   push:
@@ -22,8 +24,9 @@ env:
   ARM_CLIENT_ID: ${{ vars.ARM_CLIENT_ID }}
   ARM_SUBSCRIPTION_ID: ${{ vars.ARM_SUBSCRIPTION_ID }}
 
-# Plan files and errored.tfstate hold secrets, so whoever may read the artifacts may read those.
-# An artifact's name has the attempt in it, so that a rerun replaces nothing. Each job says which attempt made its plan.
+# Plan files and errored.tfstate hold secrets. Anybody who can download the artifacts can read those secrets.
+# Each artifact's name has the attempt's number in it, so that a rerun replaces no artifact.
+# A job that saves a plan outputs that number, so that the next job downloads the right plan.
 # "Re-run all jobs" removes the artifacts of earlier attempts. Download the report and any errored.tfstate first.
 jobs:
   plan:

@@ -1,6 +1,7 @@
-# For GitHub Actions: plan every unit, have the plans and their repairs approved, apply. See docs/terragrunt.md.
-# The production environment's required reviewers are the approval.
-# Replace OWNER/tf-heal@COMMIT with where you keep tf, pinned to a commit.
+# A reviewed pipeline for Terragrunt on GitHub Actions. See docs/guides/terragrunt.md.
+# It plans every unit, waits until a person approves the plans and their repairs, and applies.
+# Give the production environment required reviewers. Without them, nothing waits for an approval.
+# Replace OWNER/tf-heal@COMMIT with the repository where you keep tf, pinned to a commit.
 name: deploy
 on:
   push:
@@ -18,7 +19,7 @@ env:
   TG_TF_PATH: tf
   TG_NON_INTERACTIVE: 'true'
   TG_PARALLELISM: '4'
-  # From this, the overview learns which units were skipped.
+  # `tf heal history` reads this file to learn which units Terragrunt skipped.
   TG_REPORT_FILE: reports/terragrunt.json
   TERRAFORM_VERSION: 1.15.5
   TERRAGRUNT_VERSION: 1.0.6
@@ -27,10 +28,12 @@ env:
   ARM_CLIENT_ID: ${{ vars.ARM_CLIENT_ID }}
   ARM_SUBSCRIPTION_ID: ${{ vars.ARM_SUBSCRIPTION_ID }}
 
-# Plan files and errored.tfstate hold secrets, so whoever may read the artifacts may read those.
-# An artifact's name has the attempt in it, so that a rerun replaces nothing. Each job says which attempt made its plans.
+# Plan files and errored.tfstate hold secrets. Anybody who can download the artifacts can read those secrets.
+# Each artifact's name has the attempt's number in it, so that a rerun replaces no artifact.
+# A job that saves plans outputs that number, so that the next job downloads the right plans.
 # "Re-run all jobs" removes the artifacts of earlier attempts. Download the reports and any errored.tfstate first.
-# `timeout` interrupts before the job's time-out, so that no lock is left. TF_HEAL_DEADLINE would start anew in each unit.
+# `timeout` interrupts Terragrunt before the job times out, so that no state is left locked.
+# TF_HEAL_DEADLINE cannot do that here, because it starts anew in each unit.
 jobs:
   plan:
     runs-on: ubuntu-latest
@@ -61,7 +64,7 @@ jobs:
       - if: always()
         run: tf heal history reports/
 
-  # It fails if any unit stops, since the units that depend on that one are then not applied.
+  # This job fails if any unit stops, because Terragrunt then skips the units that depend on the stopped unit.
   apply:
     needs: plan
     environment: production
@@ -103,7 +106,7 @@ jobs:
       - if: always()
         run: tf heal history reports/
 
-  # It applies only the follow-up plans. For the units that were skipped, run the whole pipeline again.
+  # This job applies only the follow-up plans. To apply the units that were skipped, run the whole pipeline again.
   apply-rest:
     needs: apply
     if: failure() && needs.apply.outputs.kept == 'true'

@@ -1,4 +1,5 @@
-# tfcmt's own template calls an apply failed if its log has any error. This one goes by the exit code alone.
+# tfcmt's own template calls an apply failed if the log has any error, even an error that tf healed.
+# This template goes by the exit code alone.
 terraform:
   apply:
     template: |
