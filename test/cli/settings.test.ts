@@ -141,6 +141,13 @@ test('the key in an address may look like a pipeline variable', () => {
   expect(takeFlags([`--heal-allow=${entry}`], {}).given.allow).toEqual([entry]);
 });
 
+test("off runs none of the team's code, whichever ids are allowed or denied", async () => {
+  const root = directoryWith({ '.tf-heal.yaml': 'playbooks: [own.mjs]\n', 'own.mjs': 'throw new Error("It ran.");' });
+  const given = { allow: ['own'], deny: ['quota'], origins: {} };
+  await expect(resolveSettings(given, root)).rejects.toThrow('It ran.');
+  expect(await resolveSettings({ ...given, mode: 'off' }, root)).toMatchObject({ mode: 'off', ownPlaybooks: [] });
+});
+
 test('the applying identity comes from the file or from a variable, and must be an object id', async () => {
   const [filed, given] = ['0a0a0a0a', '0b0b0b0b'].map((start) => `${start}-1111-4222-8333-444444444444`);
   const file = `apply_identity: ${filed}\n`;

@@ -6,11 +6,13 @@ import type { Given } from './flags.js';
 import { findSettingsFiles } from './locate.js';
 import { narrowScopes } from './scopes.js';
 
-/** Flags beat variables, which beat the settings files; a denial or a limit of scopes anywhere stands. */
+/** Flags beat variables, which beat the settings files. But all three add to `deny`, and each can only narrow the scopes. */
 export async function resolveSettings(given: Given, directory: string, { isHealing = true } = {}): Promise<Settings> {
-  const named = [...(given.allow ?? []), ...(given.deny ?? [])].map(idOf);
+  // To check an id, tf may have to run the team's own playbooks. Whoever turns tf off wants none of that code to run.
+  const isOff = given.mode === 'off';
+  const named = isOff ? [] : [...(given.allow ?? []), ...(given.deny ?? [])].map(idOf);
   const builtIn = named.length ? (await import('./built-in-ids.js')).BUILT_IN_IDS : [];
-  const needsFiles = (isHealing && given.mode !== 'off') || named.some((id) => !builtIn.includes(id));
+  const needsFiles = (isHealing && !isOff) || named.some((id) => !builtIn.includes(id));
   const paths = needsFiles ? findSettingsFiles(directory) : [];
   const filed = paths.length ? await (await import('./settings-files.js')).readSettingsFiles(paths) : {};
   const settings: Settings = {
@@ -30,6 +32,7 @@ export async function resolveSettings(given: Given, directory: string, { isHeali
     origins: { ...filed.origins, ...given.origins },
   };
   if (given.scopes && filed.scopes) narrowScopes(settings, filed.scopes, filed.origins?.scopes ?? '');
+  if (isOff) return settings;
 
   const known = [...builtIn, ...[...settings.ownPlaybooks, ...settings.retryRules].map(({ id }) => id)];
   for (const name of ['allow', 'deny'] as const) {
