@@ -17,6 +17,7 @@ fi
 
 # Print them as a warning. tfcmt shows a warning in full, up to the next line of dashes.
 printf 'Warning: Review what tf has found, too.\n%s\n\n----------\n' "$notes"
-# Reword "No changes" and "0 to add, 0 to change, 0 to destroy". Both would mark the pull request as having nothing to apply.
+# Reword "No changes" and "0 to add, 0 to change, 0 to destroy".
+# Both would mark the pull request as having nothing to apply.
 sed -E -e 's/^No changes\..*/Plan: 0 changes in the configuration. See what tf has found./' \
   -e 's/^(Plan: [0-9]+ to import), 0 to add, 0 to change, 0 to destroy\./\1./' "$plan"
