@@ -1,4 +1,4 @@
-// Lists what `tf heal check` finds before an apply that succeeds. See "The audit of foresight" in docs/contributing.md.
+// Lists what `tf heal check` finds before an apply that succeeds. See docs/contributing/audit.md.
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,4 +1,4 @@
-// Writes diagnoses/provider-version/azurerm-changes.json from a clone of the azurerm provider: see docs/contributing.md.
+// Writes diagnoses/provider-version/azurerm-changes.json from a clone of the azurerm provider: see docs/contributing/tables.md.
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 

@@ -1,4 +1,4 @@
-// Fails each write of each configuration in turn, and judges what tf does. See "The fault sweep" in docs/contributing.md.
+// Fails each write of each configuration in turn, and judges what tf does. See docs/contributing/fault-sweep.md.
 import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';

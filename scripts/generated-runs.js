@@ -1,4 +1,4 @@
-// Plays generated runs and prints a tally. See "Generated runs" in docs/contributing.md.
+// Plays generated runs and prints a tally. See docs/contributing/generated-runs.md.
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';

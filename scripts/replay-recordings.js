@@ -1,4 +1,4 @@
-// Puts answers recorded from Azure through tf's readers. See "Replaying recordings" in docs/contributing.md.
+// Puts answers recorded from Azure through tf's readers. See docs/contributing/recordings.md.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';

@@ -72,7 +72,7 @@ export async function installTools(wanted) {
 
 /** Ends a set-up script with what went wrong, in one line and with no stack. */
 export function giveUp(error) {
-  console.error(`Set-up failed: ${error.message} See "The tools" in docs/contributing.md.`);
+  console.error(`Set-up failed: ${error.message} See docs/contributing/tools.md.`);
   process.exitCode = 1;
 }
 

@@ -1,4 +1,4 @@
-// Rewrites knowledge/azurerm-ids.json from what the installed azurerm provider does: see docs/contributing.md.
+// Rewrites knowledge/azurerm-ids.json from what the installed azurerm provider does: see docs/contributing/tables.md.
 import { writeFileSync } from 'node:fs';
 import { groupBy } from '../src/support/values.js';
 import { probeType } from './azurerm-ids/probe.js';

@@ -1,4 +1,4 @@
-// Rewrites the facts that the tests hold tf's `az` commands and role names against. docs/contributing.md has the method.
+// Rewrites the facts that the tests hold tf's `az` commands and role names against. See docs/contributing/tables.md.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -1,4 +1,4 @@
-// The one loop of a heal. Start reading here; docs/architecture.md follows one error through it.
+// The one loop of a heal. Start reading here; docs/contributing/architecture.md follows one error through it.
 import type { RunRecord } from '../journal/record.js';
 import { messageOf } from '../support/errors.js';
 import { explainFullFolder } from '../support/full-folder.js';

@@ -59,7 +59,7 @@ test("without micromamba, set-up takes terraform and azurerm from HashiCorp's re
 test('without micromamba, set-up names in one line the tools that need it, and installs nothing', async ({ bed }) => {
   const { install } = await startMirror(bed);
   expect(exited(await install('terraform', 'azuread', 'tofu'), 1).stderr).toBe(
-    'Set-up failed: micromamba is not on PATH, and is needed to install azuread, tofu. See "The tools" in docs/contributing.md.\n',
+    'Set-up failed: micromamba is not on PATH, and is needed to install azuread, tofu. See docs/contributing/tools.md.\n',
   );
   expect(existsSync(bed.path('tools'))).toBe(false);
 });

@@ -1,4 +1,4 @@
-// The invariants of docs/architecture.md, over seeded runs on fakes.
+// The invariants of docs/contributing/invariants.md, over seeded runs on fakes.
 import { expect, test } from 'vitest';
 import { playSeed } from '../support/seeded-runs.js';
 

@@ -1,4 +1,4 @@
-// Asks `tf heal check` about each apply that succeeded. See "The audit of foresight" in docs/contributing.md.
+// Asks `tf heal check` about each apply that succeeded. See docs/contributing/audit.md.
 import { createHash, randomUUID } from 'node:crypto';
 import { cpSync, lstatSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -18,7 +18,7 @@ export function diagnosedIn(log) {
   return diagnosed;
 }
 
-/** Tests a built-in diagnosis from tables of cases by name, which docs/contributing.md describes. */
+/** Tests a built-in diagnosis from tables of cases by name, which docs/contributing/testing-playbooks.md describes. */
 export function testDiagnosis(id, { matches, leavesAlone, investigates = {}, foresees = {} }) {
   const diagnosis = listDiagnoses().find((candidate) => candidate.id === id);
   const isEmpty = (table) => Object.keys(table).length === 0;

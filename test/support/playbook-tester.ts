@@ -18,7 +18,7 @@ export const NO_CREDENTIAL = { status: 'unknown', reason: 'no credential', isUna
 
 await loadHclParser();
 
-/** Tests a built-in playbook from tables of cases by name, which docs/contributing.md describes. */
+/** Tests a built-in playbook from tables of cases by name, which docs/contributing/testing-playbooks.md describes. */
 export function testPlaybook(
   id,
   { live, lastingFix, matches = {}, leavesAlone = {}, verdicts = {}, foresees, examines },
