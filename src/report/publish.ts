@@ -53,13 +53,13 @@ export function publish(
 function writeReport(record: RunRecord, path: string): void {
   const existing = statSync(path, { throwIfNoEntry: false });
   const isDirectory = /[\\/]$/.test(path) || existing?.isDirectory();
-  // A file of one run is written only at the end. Until then it may hold an earlier run, which can be undone from it.
-  if (!record.endedAt && !isDirectory) return;
+  // A device or a pipe must be written to, not replaced. So it gets the run only once, at the end.
+  const isStream = !isDirectory && existing?.isFile() === false;
+  if (isStream && !record.endedAt) return;
   const commit = record.commit ?? (record.endedAt ? findCommit(record.directory) : null);
   const text = `${JSON.stringify({ ...record, commit }, null, 2)}\n`;
   if (isDirectory) writeDurably(join(path, `${record.id}.json`), text);
-  // A device or a pipe must be written to, not replaced.
-  else if (existing && !existing.isFile()) writeFileSync(path, text);
+  else if (isStream) writeFileSync(path, text);
   else overwrite(path, text, record.id);
 }
 

@@ -77,6 +77,18 @@ test('a run that is killed fails the outputs, and is in the overview', async ({ 
   expect(exited(await bed.tf(['heal', 'undo', `../reports/${report}`]), 1).stderr).toContain('did not end');
 });
 
+test("a run that is killed does not leave the last run's success in the report file", async ({ bed }) => {
+  bed.write({ 'main.tf': data('a', 'provisioner "local-exec" { command = "echo > began; sleep 60" }') });
+  const env = { TF_HEAL_REPORT: 'report.json' };
+  exited(await bed.tf(['init'], { env }), 0);
+  const { child, finished } = bed.spawn(TF, APPLY, { env, detached: true });
+  await until(() => readText(bed.path('began')));
+  process.kill(-child.pid, 'SIGKILL');
+  await finished;
+  const { command, outcome, endedAt } = JSON.parse(bed.read('report.json'));
+  expect([command[0], outcome, endedAt]).toEqual(['apply', 'failed', undefined]);
+});
+
 test('the apply of a targeted plan file hides no failed apply', async ({ bed }) => {
   bed.write({ 'main.tf': data('good') + data('bad', provisioner('exit 1')) });
   const env = { TF_HEAL_REPORT: bed.path('../reports/') };
