@@ -2,8 +2,9 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { listDiagnoses } from '../../diagnoses/index.js';
 import { listPlaybooks } from '../../playbooks/index.js';
-import { refreshTable, TABLES } from '../../scripts/readme.js';
+import { readLookFor, refreshTable, TABLES } from '../../scripts/readme.js';
 import { STOP_CODES } from '../../src/support/stop.js';
+import { diagnosedIn } from '../support/diagnosis-tester.js';
 import { pageAt, PAGES } from '../support/manual.js';
 
 const idsOf = (some) => some.map(({ id }) => id);
@@ -60,4 +61,14 @@ test("no page for users has the engine's private words", () => {
     (prose.join(' ').match(PRIVATE) ?? []).map((word) => `${path}: ${word}`),
   );
   expect(found).toEqual([]);
+});
+
+const withError = (folder) =>
+  TOPICS[folder].ids.flatMap((id) => {
+    const log = pageAt(`docs/${folder}/${id}.md`).blocks.find(({ text }) => /^(?:│ )?Error:/m.test(text))?.text;
+    return log && readLookFor(`${folder}/${id}`).startsWith('`') ? { id, log } : [];
+  });
+
+test.for(withError('diagnoses'))('the error on the page of $id gets that diagnosis', ({ id, log }) => {
+  expect(diagnosedIn(log).map((found) => found.id)).toContain(id);
 });

@@ -59,7 +59,7 @@ test("prints the manual's page for an id or an error code, with no terraform", a
   });
   expect(exited(await bed.tf(['heal', 'explain', 'not-permited']), 1).stderr).toContain('nearest id is not-permitted.');
 
-  bed.write({ 'quota/main.tf': '', refused: 'No error here.\n' });
+  bed.write({ 'quota/main.tf': '', refused: '' });
   expect(await explain('quota')).toContain('[diagnosis]');
   expect(await explain('refused')).toContain('no terraform error');
 });
