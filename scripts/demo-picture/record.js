@@ -13,6 +13,8 @@ export async function recordHeal(bed, { columns, rows }) {
   bed.azure.offer.defaults = { tier: { value: 'standard' } };
   await deployApplication(bed);
   const env = { ...bed.env, TERM: 'xterm-256color', PS1: PROMPT };
+  // Printed commands would carry it. The journal then goes into the bed's home.
+  delete env.TF_HEAL_DIR;
   const shell = pty.spawn('/bin/bash', ['--norc'], { cwd: bed.directory, env, cols: columns, rows });
   bed.onStop(() => shell.kill());
   const pieces = [];

@@ -31,7 +31,7 @@ const ofExamples = PAGES.flatMap(({ code }) =>
 
 test.for([
   ['flag', FLAG, flags],
-  ['variable', /\bTF_HEAL(?:_[A-Z]+)*/g, [...variables, 'TF_HEAL_TOOLS', 'TF_HEAL_TOOLS_MIRROR']],
+  ['variable', /\bTF_HEAL(?:_[A-Z]+)*/g, [...variables, 'TF_HEAL_DEPTH', 'TF_HEAL_TOOLS', 'TF_HEAL_TOOLS_MIRROR']],
   ['mode', /(?<=--heal=|TF_HEAL=)[a-z-]+/g, ['off', 'dry-run', 'safe', 'ask', 'reviewed', 'auto']],
   ['script', /(?<=npm run )[a-z][\w:-]*/g, Object.keys(readJson('package.json').scripts)],
   ['id to allow or deny', /(?<=--heal-(?:allow|deny)=|_(?:ALLOW|DENY)=)[a-z][a-z-]+/g, [...builtIn, ...ofExamples]],

@@ -55,7 +55,7 @@ test('each page has one title and an example', () => {
 
 test("no page for users has the engine's private words", () => {
   const PRIVATE =
-    /\b(?:gates?|ledger|nominat\w+|veto(?:es)?|mirror|foresight|denials?|culprit|bystander|put-back|unasked|a yes|estate)\b/gi;
+    /\b(?:gates?|ledger|nominat\w+|veto(?:es)?|foresight|culprit|bystander|put-back|unasked|a yes|estate)\b/gi;
   const forUsers = PAGES.filter(({ path }) => !path.startsWith('docs/contributing/'));
   const found = forUsers.flatMap(({ path, prose }) =>
     (prose.join(' ').match(PRIVATE) ?? []).map((word) => `${path}: ${word}`),

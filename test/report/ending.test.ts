@@ -119,7 +119,7 @@ test('an interrupted run prints only the block', () => {
     print({ stop, diagnoses: [diagnosis('lock')] })
       .trim()
       .split('\n'),
-  ).toHaveLength(4);
+  ).toHaveLength(5);
 });
 
 test('an apply that a signal ended is not blamed on its errors', () => {

@@ -1,5 +1,5 @@
 // The project in which the manual's examples run. docs/contributing/docs.md lists the names that it offers them.
-import { cpSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { tool } from '../../scripts/tools.js';
 import { remember } from '../azure-simulator/snapshot.js';
@@ -45,15 +45,16 @@ export async function arrangeSample(bed) {
   await bed.arrange(['get']);
   const { stdout, stderr } = exited(await bed.terraform(APPLY), 1);
   bed.write({ 'apply.log': stdout + stderr });
-  const beforeHeal = await keep(bed, 'before');
+  await bed.arrange(['plan', '-out=tfplan']);
+  const beforeHeal = keep(bed, 'before');
   exited(await bed.tf([...APPLY, `--heal-allow=already-exists:${SUBNET}`, '--heal-report=report.json']), 0);
   bed.env.RUN_ID = JSON.parse(bed.read('report.json')).id;
-  return { beforeHeal, afterHeal: await keep(bed, 'after') };
+  exited(await bed.tf(['plan', '--heal=reviewed', '-out=tfplan']), 0);
+  return { beforeHeal, afterHeal: keep(bed, 'after') };
 }
 
-async function keep(bed, name) {
-  await bed.arrange(['plan', '-out=tfplan']);
-  bed.write({ '../journal/.kept': '' });
+function keep(bed, name) {
+  mkdirSync(bed.journalDirectory, { recursive: true });
   const copy = (from, to) => {
     for (const folder of ['work', 'units', 'journal']) {
       rmSync(join(to, folder), { recursive: true, force: true });
