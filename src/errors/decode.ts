@@ -15,7 +15,7 @@ export function decodeText(bytes: Uint8Array): string {
   if (unreadable <= Math.max(2, sample.length / 10)) return text;
   throw new UserError(
     sample.startsWith('PK')
-      ? 'it is a zip archive, not text. Unpack it, or for a plan file use `tf heal check`'
+      ? 'it is a zip archive, not text. If it holds logs, unpack it. If it is a plan file, `tf heal check` reads it'
       : 'it is binary, not text, or UTF-16 with no byte order mark. Save it as UTF-8',
   );
 }
