@@ -49,7 +49,7 @@ interface Facts {
 export default definePlaybook<Facts>({
   id: 'managed-app-role-exists',
   title: "A managed application's template grants a role that is already granted",
-  remedy: 'for a managed application: deletes the old role assignment, and deploys again',
+  remedy: 'deletes the old role assignment, and deploys again',
   permissions: [
     'Microsoft.Solutions/applications/read',
     ...['read', 'delete', 'write'].map((verb) => `${ASSIGNMENTS}/${verb}`),
@@ -147,7 +147,7 @@ async function judge(finding: Finding<Facts>, evidence: Evidence): Promise<Verdi
     const isProven =
       first && (found.hasCollidedBefore || evidence.deletedBefore().some((old) => sameGrant(old, first.assignment)));
     const reason =
-      'Before an apply, tf deletes an assignment only if it knows that this assignment has collided before.';
+      'Unless tf knows that this assignment has collided before, it deletes it only after the update has failed.';
     if (!isProven || doubt || finding.facts.isIdle) return { ...warn(finding, reason, listed), reviewable };
   }
   if (failure) return refuse(finding, { reason: cannotAsk(failure), evidence: listed, next, commands });

@@ -31,6 +31,7 @@ const GRANT_TYPES = [ROLE_ASSIGNMENT, ...PIM_TYPES];
 const LONGER_THAN_REPLICATION = 10 * MINUTE;
 /** Graph can be the later of the two to see a principal, so it is never waited on for longer. */
 const LONGEST_POLL = 30 * SECOND;
+const NEEDS_GRAPH = 'Whether the principal exists. This check needs Microsoft Graph, and is optional.';
 const MOST_FOLLOW_UPS = 15;
 
 const FOR_ROLE_ASSIGNMENT =
@@ -89,7 +90,8 @@ export default definePlaybook<Facts>({
           facts: { principalId },
         };
         if (findWrongInState(principalId, state)) seen.push(finding);
-        else if (objects.status === 'unknown') seen.push({ address, unchecked: cannotAsk(objects.reason) });
+        else if (objects.status === 'unknown')
+          seen.push({ address, unchecked: `${NEEDS_GRAPH} ${cannotAsk(objects.reason)}` });
         else if (followed.add(principalId).size <= MOST_FOLLOW_UPS) seen.push(finding);
         else seen.push({ address, unchecked: `${finding.cause} Too many are missing to ask what each one is.` });
       }

@@ -38,6 +38,8 @@ const isNotReleased = ({ summary, address }: Diagnostic) => address === null && 
 
 type Unsaved = NonNullable<Awaited<ReturnType<BackendReader['readUnsavedState']>>>;
 
+const BY_HAND = 'Save the state, or release the lock, by hand. `tf heal explain state-not-saved` has the steps.';
+
 export default definePlaybook({
   id: 'state-not-saved',
   title: 'The backend failed as the run ended',
@@ -64,7 +66,7 @@ export default definePlaybook({
     const sight = await evidence.backend.look();
     if (sight.status === 'found') return judge(finding, aftermath, evidence, sight.value, unsaved);
     const until = async () => (await evidence.backend.look()).status === 'found';
-    const refusal = { reason: 'The backend does not answer.', next: 'Do it by hand.', evidence: [sight.reason] };
+    const refusal = { reason: 'The backend does not answer.', next: BY_HAND, evidence: [sight.reason] };
     return waitOrRefuse(finding, evidence, { reason: 'the backend to answer', until }, refusal);
   }),
 });
@@ -92,7 +94,7 @@ function findObstacle(
     };
   }
   const cannotRepeat = run.command === 'import' || run.command === 'init';
-  return cannotRepeat ? { reason: `tf cannot go on with ${run.command}.`, next: 'Do it by hand.' } : undefined;
+  return cannotRepeat ? { reason: `tf cannot go on with ${run.command}.`, next: BY_HAND } : undefined;
 }
 
 function judge(

@@ -28,7 +28,7 @@ const WARNINGS: Record<Ownership['owner'], string | undefined> = {
   'this-run': undefined,
   'stopped-apply': 'Once it is imported, a destroy here deletes it.',
   other:
-    'Another state or team may use it, and a later destroy here would delete it. If it is not yours, give yours another name.',
+    'Another state or team may use it, and a later destroy here would delete it. If it is not yours, rename your resource, or take it out of the configuration.',
   unknown: 'It may belong to another state or team, and a later destroy here would delete it.',
 };
 

@@ -31,7 +31,7 @@ export const redeploy: ActionKind<Redeploy> = {
   risk: 'state',
   phase: 'in-plan',
   describe: ({ address }) =>
-    `If terraform plans no update of ${address}, force one: ${forcedAt(address).summary} in state (import it first if state lacks it)`,
+    `If terraform has no update of ${address} left to send, force one: ${forcedAt(address).summary} in state (import it first if state lacks it)`,
   commands: ({ address, id, needsImport }) => [
     ...(needsImport ? [['terraform', 'import', address, id]] : []),
     // Without the target, it would run into what the next commands of the list are yet to repair.

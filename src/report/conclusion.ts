@@ -2,7 +2,7 @@ import type { RunRecord } from '../journal/record.js';
 import { isInterrupted } from '../journal/status.js';
 import { unique } from '../support/values.js';
 import { fitClosingBlock, printDiagnoses } from './diagnoses.js';
-import { describeEnding, hasOwnEnding, listByHand, type NextStep, NOTHING } from './ending.js';
+import { describeEnding, describeNoChange, hasOwnEnding, listByHand, type NextStep, NOTHING } from './ending.js';
 import { listAdvice, printPatch } from './lasting-fix.js';
 import { printReview } from './review.js';
 import { abridge, type Page } from './text.js';
@@ -40,7 +40,7 @@ export function printClosingBlock(page: Page, record: RunRecord, { inFull = fals
     details.map((detail) => page.shorten(detail)),
   );
   page.field('Repaired', list(repaired));
-  page.field('tf changed', changed.length ? list(changed) : [NOTHING]);
+  page.field('tf changed', changed.length ? list(changed) : [describeNoChange(record)]);
   page.commands('Undo', undo);
   page.field('Left', left.length ? list(left) : [NOTHING]);
   printSteps(page, next.length ? next : [{ text: NOTHING, commands: [] }]);

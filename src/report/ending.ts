@@ -16,6 +16,10 @@ export const NOTHING = 'Nothing.';
 
 const MOST_HELP = 3;
 
+/** What to say when tf changed nothing. To whoever ran `tf apply`, a bare "Nothing" would deny what the apply did. */
+export const describeNoChange = (record: RunRecord): string =>
+  /^(?:apply|destroy)$/.test(subcommandOf(record)) ? `${NOTHING} Terraform's own changes are not listed.` : NOTHING;
+
 export interface NextStep {
   text: string;
   commands: string[];
@@ -201,8 +205,12 @@ function describeChanges(changes: readonly RecordedChange[]): string[] {
   ];
 }
 
-const describeUnfinished = ({ command }: RunRecord): string =>
-  `The rest of the ${command.find((word) => !word.startsWith('-')) ?? 'command'}.`;
+const subcommandOf = ({ command }: RunRecord): string => command.find((word) => !word.startsWith('-')) ?? 'command';
+
+const describeUnfinished = (record: RunRecord): string =>
+  record.stop?.code === 'state-not-saved'
+    ? `Saving the state, and any rest of the ${subcommandOf(record)}.`
+    : `The rest of the ${subcommandOf(record)}.`;
 
 type Place = Pick<DiagnosisRecord, 'address' | 'file' | 'line'>;
 

@@ -2,7 +2,7 @@ import type { FindingRecord, ReviewPage, RunRecord } from '../journal/record.js'
 import { describeGaps } from '../journal/unchecked.js';
 import { groupBy, unique } from '../support/values.js';
 import { fitClosingBlock, groupDiagnoses } from './diagnoses.js';
-import { describeEnding, hasOwnEnding, listByHand, NOTHING } from './ending.js';
+import { describeEnding, describeNoChange, hasOwnEnding, listByHand, NOTHING } from './ending.js';
 import { listAdvice, listDiffLines, UNPROVED } from './lasting-fix.js';
 import { describeLost, describeWhere, withAnothersLast } from './ownership.js';
 import { toPlaceLabel } from './places.js';
@@ -70,13 +70,13 @@ export const hasSummary = (record: RunRecord): boolean =>
 function describeClosingBlock(record: RunRecord): string[] {
   if (!hasOwnEnding(record)) return [];
   const { verdict, happened, details, repaired, changed, undo, left, next, help } = describeEnding(record);
-  const orNothing = (label: string, items: string[]) =>
-    items.length ? section(label, items) : [`**${label}.** ${NOTHING}`, ''];
+  const orNothing = (label: string, items: string[], nothing = NOTHING) =>
+    items.length ? section(label, items) : [`**${label}.** ${nothing}`, ''];
   return [
     ...[verdict ? `**${verdict}** ${prose(happened)}` : prose(happened), '', ...list(details)],
     ...[
       ...section('Repaired', repaired),
-      ...orNothing('tf changed', changed),
+      ...orNothing('tf changed', changed, describeNoChange(record)),
       ...code(undo),
       ...orNothing('Left', left),
     ],

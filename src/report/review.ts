@@ -23,7 +23,7 @@ export const describeEntry = (repair: FindingRecord): string =>
   `${repair.address ?? repair.title}${isAnothers(repair) ? `: ${describeAnothers(repair)}` : ''}`;
 
 export const describeCondition = ({ isConditional, address }: FindingRecord): string | undefined =>
-  isConditional ? `Only if ${address ?? 'the apply'} fails in this way.` : undefined;
+  isConditional ? `Only if ${address ?? 'the apply'} fails for this cause, tf takes these steps:` : undefined;
 
 export const describeImport = ({ wouldChange }: FindingRecord): string[] =>
   wouldChange?.length === 0 ? ['Nothing: the object matches the configuration.'] : (wouldChange ?? []);
@@ -43,13 +43,15 @@ export function printReview(page: Page, review: ReviewPage, { withEvidence }: { 
   for (const repair of withAnothersLast(repairs)) {
     page.blank();
     page.heading(describeEntry(repair), isAnothers(repair) ? 'yellow' : 'cyan', repair.playbook);
-    page.field('Cause', withEvidence ? [repair.cause] : []);
-    page.field('Evidence', withEvidence ? repair.evidence : []);
+    // Of a conditional repair, the log has shown only a warning, which lacks the doubts that the reviewer is to settle.
+    const isInFull = withEvidence || repair.isConditional;
+    page.field('Cause', isInFull ? [repair.cause] : []);
+    page.field('Evidence', isInFull ? repair.evidence : []);
     page.field('Whose', [repair.ownership?.summary]);
     page.field('Repair', [describeCondition(repair), ...repair.steps]);
     page.field('Changes', describeImport(repair));
     page.field('Lost', repair.ownership?.lost ?? []);
-    page.field('Note', withEvidence || repair.isConditional || isAnothers(repair) ? [repair.reason] : []);
+    page.field('Note', isInFull || isAnothers(repair) ? [repair.reason] : []);
   }
   printUnchecked(page, unchecked);
 }

@@ -142,7 +142,7 @@ export class Page {
 /** What to set in the shell before these commands can run. */
 export const describeNeeds = (commands: readonly string[]): string[] =>
   commands.some((command) => command.includes(PLAN_VAR_FLAGS))
-    ? [`First set ${PLAN_VAR_FLAGS} to the -var and -var-file flags that made the plan.`]
+    ? [`Before you run this, set ${PLAN_VAR_FLAGS} to the -var and -var-file flags that made the plan.`]
     : [];
 
 /** The first of a long list, and a count of the rest. */

@@ -32,8 +32,10 @@ export function findUnsavedState(invocation: Invocation): Veto | undefined {
   const file = statSync(path, { throwIfNoEntry: false });
   if (!file) return undefined;
   const unit = findUnit(invocation.line.directory, invocation.env);
-  const elsewhere = unit?.isTerragrunt ? ` On another CI agent, put it beside the terragrunt.hcl of ${unit.name}.` : '';
-  const keep = `Have the pipeline keep it before the CI agent is deleted. Use a private artifact, since the file holds secrets.${elsewhere}`;
+  const place = unit?.isTerragrunt
+    ? `beside the terragrunt.hcl of ${unit.name}`
+    : 'in the working directory, after init';
+  const keep = `Have the pipeline keep it before the CI agent is deleted. Use a private artifact, since the file holds secrets. On another CI agent, put it ${place}.`;
   if (file.mtimeMs < performance.timeOrigin) {
     return { ...EARLIER_UNSAVED_STATE, details: [`The file is ${path}. ${keep}`], commands: saveByHand() };
   }

@@ -89,7 +89,9 @@ function readFields(text) {
 
 /** The name of the shell variable that is to hold the flags of the plan's variables. */
 function readNeeds([sentence] = []) {
-  const name = /^First set (\w+) to the -var and -var-file flags that made the plan\.$/.exec(sentence)?.[1];
+  const name = /^Before you run this, set (\w+) to the -var and -var-file flags that made the plan\.$/.exec(
+    sentence,
+  )?.[1];
   if (sentence && !name) throw new Error(`No known form of sentence begins: ${sentence}`);
   return name;
 }

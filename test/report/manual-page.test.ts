@@ -10,7 +10,7 @@ function print(markdown, columns) {
   return written;
 }
 
-test('prose is wrapped, a command is not, and the links come last', () => {
+test('prose is wrapped, a command is not, and a link shows its page', () => {
   const markdown = `# code
 
 Read **this** [guide](../guides/undo.md#why), and
@@ -29,8 +29,9 @@ then run \`tf\`.
 `;
   expect(print(markdown, 36)).toBe(`tf: code [stop code]
 
-    Read this guide, and then run
-    \`tf\`.
+    Read this guide
+    (docs/guides/undo.md), and then
+    run \`tf\`.
 
 What to do
 
@@ -40,9 +41,6 @@ What to do
          tf apply --heal-allow=already-exists tfplan
     2. See below.
        - One
-
-More in the manual
-    docs/guides/undo.md
 `);
 });
 

@@ -25,7 +25,7 @@ export function findRuns(name: string | undefined): FoundRuns {
   if (records.length) return { records, problems: [] };
   throw new UserError(
     journal.problems.find((problem) => problem.includes(name)) ??
-      `"${name}" is neither a file nor a run in ${store.home}. See \`tf heal history\`.`,
+      `"${name}" is neither a file nor a run in ${store.home}. See \`tf heal history\`. For a run on another machine, give its report file.`,
   );
 }
 

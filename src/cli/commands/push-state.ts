@@ -53,7 +53,10 @@ export async function pushState(
   };
 
   const unsaved = await run.backend.readUnsavedState();
-  if (!unsaved) throw new UserError(`there is no errored.tfstate in ${findUnit(launch.line.directory)?.directory}.`);
+  if (!unsaved)
+    throw new UserError(
+      `there is no errored.tfstate in ${findUnit(launch.line.directory)?.directory}. If a CI job left one, copy it there from the job's artifacts.`,
+    );
   const { type, blob } = run.backend;
   page.heading(`Saving ${unsaved.path}`);
   page.field('Backend', [blob ? `${type}: ${blob.account}/${blob.container}/${blob.name}` : type]);
@@ -114,7 +117,8 @@ function compare(current: State, unsaved: State): Record<string, Instance[]> {
 }
 
 function adviseOnLock(lock: Lock, path: string, run: Run): StopAdvice {
-  const found = { reason: 'State is locked.', details: describeHolder(lock) };
+  const taken = lock.since ? [`It was taken at ${new Date(lock.since).toISOString()}.`] : [];
+  const found = { reason: 'State is locked.', details: [...describeHolder(lock), ...taken] };
   if (lock.since && lock.since > statSync(path).mtimeMs)
     return {
       ...found,
@@ -122,7 +126,7 @@ function adviseOnLock(lock: Lock, path: string, run: Run): StopAdvice {
     };
   if (!lock.id) return { ...found, ...releaseFirst(lock, run) };
   const next =
-    "A live run may hold the lock, and would lose its work. Run the command below only if the lock's owner and time match the run that left errored.tfstate. The command saves state, and then releases the lock.";
+    "A live run may hold the lock, and would lose its work. Run the command below only if the lock's owner and time match the run that left errored.tfstate: compare them with process.host and startedAt in that run's report, or with its job in your CI. The command saves state, and then releases the lock.";
   return { ...found, next, commands: saveByHand({ lock: lock.id }) };
 }
 

@@ -71,7 +71,7 @@ export async function runPreflight(run: Run, writer: Writer): Promise<void> {
     const next = 'Apply a saved plan, or add -auto-approve.';
     throw new Stop({ code: 'no-terminal', reason, next, needsApproval: true });
   };
-  await seekConsent(run, verdicts, { note: { text: 'Preflight could not check these:', details }, screen });
+  await seekConsent(run, verdicts, { note: { text: 'tf could not check these before the apply:', details }, screen });
   if (!approval.saved) approval.accept(saved);
 }
 

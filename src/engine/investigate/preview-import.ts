@@ -20,12 +20,12 @@ export function previewImport({ directory }: Run, verdict: Verdict, plan: Plan, 
   const overwritten = isUpdated ? nameOverwritten(change, plan).join(', ') : '';
   const onUpdate =
     overwritten &&
-    `The apply would then overwrite its ${overwritten}, so the import needs your answer at the prompt or a reviewed plan.`;
+    `After the import, the apply would overwrite its ${overwritten}. So the import needs your answer at the prompt or a reviewed plan.`;
   const gaps = create ? listIgnoredGaps(change, create, directory.tracerOf(plan)).join(', ') : '';
   const onGaps = `Azure does not show its ${gaps} as configured, and ignore_changes keeps that out of an update. To send it, take it out of ignore_changes for one apply.`;
   const amended: Repair = {
     ...verdict,
-    warning: [warning, onUpdate].filter(Boolean).join(' '),
+    warning: [onUpdate, warning].filter(Boolean).join(' '),
     ownership: gaps ? { ...ownership, lost: [...(ownership.lost ?? []), onGaps] } : ownership,
   };
   return {
