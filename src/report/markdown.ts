@@ -68,7 +68,7 @@ export const hasSummary = (record: RunRecord): boolean =>
 
 /** The block that closes a run at a terminal opens its page. */
 function describeClosingBlock(record: RunRecord): string[] {
-  if (!hasOwnEnding(record)) return [];
+  if (record.endedAt && !hasOwnEnding(record)) return [];
   const { verdict, happened, details, repaired, changed, undo, left, next, help } = describeEnding(record);
   const orNothing = (label: string, items: string[], nothing = NOTHING) =>
     items.length ? section(label, items) : [`**${label}.** ${nothing}`, ''];

@@ -53,13 +53,14 @@ export function publish(
 function writeReport(record: RunRecord, path: string): void {
   const existing = statSync(path, { throwIfNoEntry: false });
   const isDirectory = /[\\/]$/.test(path) || existing?.isDirectory();
-  // A device or a pipe must be written to, not replaced. So it gets the run only once, at the end.
-  const isStream = !isDirectory && existing?.isFile() === false;
-  if (isStream && !record.endedAt) return;
+  // An earlier run's success must not stand for a run that is killed. But a new file could change what terraform does,
+  // as with fileset().
+  if (!record.endedAt && !isDirectory && !existing?.isFile()) return;
   const commit = record.commit ?? (record.endedAt ? findCommit(record.directory) : null);
   const text = `${JSON.stringify({ ...record, commit }, null, 2)}\n`;
   if (isDirectory) writeDurably(join(path, `${record.id}.json`), text);
-  else if (isStream) writeFileSync(path, text);
+  // A device or a pipe must be written to, not replaced.
+  else if (existing && !existing.isFile()) writeFileSync(path, text);
   else overwrite(path, text, record.id);
 }
 

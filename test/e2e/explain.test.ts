@@ -49,6 +49,7 @@ test("prints the manual's page for an id or an error code, with no terraform", a
   expect(await explain('not-permitted')).toMatch(/^tf: not-permitted \[stop code\]\n[^]+\nWhat to do\n/);
   expect(await explain('quota')).toMatch(/^tf: quota \[diagnosis\]\n/);
   expect(await explain('RoleAssignmentExists')).toContain('tf: role-assignment-exists [playbook]');
+  expect(await explain('status 429')).toContain('tf: throttled [playbook]');
   const pageOf = (kind, folder) => ({
     ...{ kind, id: 'state-not-saved' },
     markdown: pageAt(`docs/${folder}/state-not-saved.md`).text,
@@ -65,7 +66,12 @@ test("prints the manual's page for an id or an error code, with no terraform", a
 });
 
 test("prints what a team's own playbook declares, as text", async ({ bed }) => {
-  const declared = { id: 'own', title: 'A *b* <c> & [d](e)', permissions: ['F/*/read'], lastingFix: 'G\x1b[2J `h`.' };
+  const declared = {
+    id: 'own',
+    title: 'A *b* <c> & [d](e) https://a.b/c_d_e',
+    permissions: ['F/*/read'],
+    lastingFix: 'G\x1b[2J `h`.',
+  };
   bed.write({
     '.tf-heal.yaml': 'playbooks: [own.mjs]\n',
     'own.mjs': `export default { ...${JSON.stringify(declared)}, recognise() {}, investigate: () => [] };`,
@@ -83,6 +89,7 @@ test('exits 0 on any log that it could read, and 1 with the cause on any other',
     '.': 'a directory',
     binary: 'binary',
     huge: '256 MB',
+    ['x'.repeat(300)]: 'no such file',
   })) {
     expect(exited(await bed.tf(['heal', 'explain', file]), 1).stderr).toContain(cause);
   }

@@ -89,6 +89,11 @@ test("a run that is killed does not leave the last run's success in the report f
   expect([command[0], outcome, endedAt]).toEqual(['apply', 'failed', undefined]);
 });
 
+test('a new report file is not there yet for terraform to read', async ({ bed }) => {
+  bed.write({ 'main.tf': 'output "files" { value = length(fileset(path.module, "*.json")) }\n' });
+  expect(exited(await bed.tf([...APPLY, '--heal-report=report.json']), 0).stdout).toContain('files = 0');
+});
+
 test('the apply of a targeted plan file hides no failed apply', async ({ bed }) => {
   bed.write({ 'main.tf': data('good') + data('bad', provisioner('exit 1')) });
   const env = { TF_HEAL_REPORT: bed.path('../reports/') };

@@ -74,6 +74,10 @@ test.for([
   expect(toMarkdown({ ...RUN, ...more })).toContain(`**Help.**\n\n\`\`\`\n${commands.join('\n')}\n\`\`\``);
 });
 
+test('the page of a killed run says that its changes are not known', () => {
+  expect(toMarkdown({ ...RUN, endedAt: undefined, process: { host: 'other', pid: 1 } })).toContain('Not known.');
+});
+
 test('a heal needs no help', () => {
   expect(print({ outcome: 'healed', findings: [REPAIR] })).not.toContain('Help');
 });

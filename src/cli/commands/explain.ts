@@ -1,4 +1,4 @@
-import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { listDiagnoses } from '../../../diagnoses/index.js';
 import { listPlaybooks } from '../../../playbooks/index.js';
 import { decodeText } from '../../errors/decode.js';
@@ -26,17 +26,18 @@ const MB = 1024 * 1024;
 const FOLDED =
   'A command is left out, because a line of this log may end in the middle of a name. Give the log without wrapped lines.';
 
-/** `name` is a saved log, or else one word that the manual has a page for. */
+/** `name` is a saved log, or else an id or an error's text that the manual has a page for. */
 export async function explain({ settings, problem }: Context, name = '-', { json = false }): Promise<number> {
   if (problem) new Page(process.stderr).heading(`The settings file is left out: ${problem}`, 'yellow');
-  const stats = /^\w[\w-]*$/.test(name) ? statSync(name, { throwIfNoEntry: false }) : null;
   // A file of that name wins, be it a pipe. A folder does not, since a module may well be called `quota`.
-  if (stats === undefined || stats?.isDirectory()) {
+  const exists = name === '-' || existsSync(name);
+  if (!exists || (name !== '-' && statSync(name).isDirectory())) {
     const { findTopics, printTopics, suggestId } = await import('./topics.js');
     const topics = findTopics(settings, name);
     if (topics.length) return printTopics(topics, { json });
     const unknown = `cannot explain ${name}: there is no such file, stop code, playbook or diagnosis.`;
-    if (!stats) throw new UserError(`${unknown} The nearest id is ${suggestId(settings, name)}.`);
+    if (!exists && /^[\w-]+$/.test(name))
+      throw new UserError(`${unknown} The nearest id is ${suggestId(settings, name)}.`);
   }
   return explainLog(settings, await readText(name), { json });
 }

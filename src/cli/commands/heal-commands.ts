@@ -75,7 +75,7 @@ export async function runHealCommand(line: CommandLine, given: Given): Promise<n
   program
     .command('history')
     .description('list earlier runs, show one run, or sum up a directory of reports')
-    .argument('[run]', 'a run id, a report file, a reviewed plan file or a directory of reports')
+    .argument('[run]', 'a run id, a report file or a directory of reports; with --markdown, also a reviewed plan file')
     .option(...json)
     .option('--markdown', 'print Markdown, such as for a comment on a pull request')
     .option('--outcome <outcomes>', 'only these outcomes, such as failed,needs-approval', addToList)

@@ -63,7 +63,7 @@ type Declared = Pick<Playbook, 'id' | 'title' | 'permissions'> & Partial<Pick<Pl
 
 /** A team's own playbook or diagnosis has no page, so this makes one from what it declares. */
 function describeOwn(kind: Topic['kind'], { id, title, remedy, permissions, lastingFix }: Declared): Topic {
-  const section = (heading: string, text = '') => (text ? [`## ${heading}`, escape(text)] : []);
+  const section = (heading: string, text?: string) => (text ? [`## ${heading}`, escape(text)] : []);
   const parts = [
     ...[`# ${id}`, escape(title), 'It comes from your settings file, and is not part of tf.'],
     ...section('The repair', remedy),
@@ -74,4 +74,4 @@ function describeOwn(kind: Topic['kind'], { id, title, remedy, permissions, last
 }
 
 /** Markdown that reads as this very text. */
-const escape = (text: string): string => inert(text).replace(/[\\`*_~[\]<>&#]/g, '\\$&');
+const escape = (text: string): string => inert(text).replace(/[\\`*_~[\]<>&#:.@]/g, '\\$&');

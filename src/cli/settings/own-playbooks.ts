@@ -12,7 +12,7 @@ const method = z.custom((value) => typeof value === 'function', 'expected a func
 const playbookShape = z.object({
   id: z.string().regex(PLAYBOOK_ID, 'expected lower-case words joined by dashes'),
   title: z.string(),
-  remedy: z.string().optional(),
+  remedy: z.string().nullish(),
   permissions: z.array(z.string()),
   lastingFix: z.string(),
   recognise: method.optional(),

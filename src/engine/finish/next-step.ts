@@ -7,6 +7,7 @@ import type { Violation } from '../approval/rules/rule.js';
 import { describeViolations, listAdvice } from '../approval/violations.js';
 import { unknownErrors } from '../consent/stops.js';
 import type { Run } from '../run/run.js';
+import { describeCutShort } from './cut-short.js';
 import { describeRecovery, type Recovery } from './recovery-command.js';
 import { describePassedOver, describeReplacements, listHalfMade } from './unfinished-advice.js';
 
@@ -22,7 +23,7 @@ export async function completeStop(run: Run, lead: StopDetails, diagnosed: reado
   if (recovery) return addRecovery(stop, recovery);
   const why = harms.length ? addHarms(stop, harms) : stop;
   const mayAsk = !why.isStateUnsafe && !cancellation.cause;
-  const updates = await describePassedOver(run, mayAsk, harms.length ? '' : why.next);
+  const updates = [...(await describePassedOver(run, mayAsk, harms.length ? '' : why.next)), ...describeCutShort(run)];
   const said = [why.next, ...(why.details ?? [])].join('\n');
   const halfMade = listHalfMade(run).filter((address) => !said.includes(address));
   const addWarnings = (step: string) => {
@@ -46,7 +47,11 @@ export async function completeStop(run: Run, lead: StopDetails, diagnosed: reado
 /** The same warnings after a failed apply that tf had no repair for. Such a run has no stop to add them to. */
 export async function findCaution(run: Run): Promise<RunRecord['caution']> {
   const harms = await listHarms(run);
-  const advice = [...listAdvice(harms), ...(await describePassedOver(run, !run.cancellation.cause))];
+  const advice = [
+    ...listAdvice(harms),
+    ...(await describePassedOver(run, !run.cancellation.cause)),
+    ...describeCutShort(run),
+  ];
   return advice.length ? { advice: advice.join(' '), details: describeViolations(harms) } : undefined;
 }
 

@@ -24,6 +24,11 @@ export async function answerFailure(goal: Goal, reported: Failure): Promise<'ans
   const { journal, history, playbooks, ui, cancellation, limits } = run;
   journal.record.errors.push(...reported.result.errors.map(describeError));
   history.record([{ kind: 'attempt-ended', errors: reported.result.errors }]);
+  if (reported.result.veto ?? cancellation.cause) {
+    const { transcript, errors } = reported.result;
+    const plan = reported.apply?.plan ?? transcript.printedPlan;
+    history.record([{ kind: 'cut-short', progress: transcript.progress, errors, plan }]);
+  }
   const isFirst = history.attempts === 1 && journal.record.changes.length === 0;
   if (isFirst && !goal.isFollowUp) noteHalfDoneRuns(run);
 

@@ -41,11 +41,16 @@ function parseName(name: string, state: State): { address: string; attribute?: s
 /** What --heal-finish must name, for a later run to finish the change that failed at this address. */
 export function nameUnfinished({ history, approval }: Run, address: string): string[] {
   const { failure } = history.of(address);
-  if (failure?.operation !== 'update' || forcedUpdateOf(parseAddress(address).type)?.finishesCreate) return [address];
+  if (failure?.operation !== 'update') return [address];
   const update = failure.sent ?? (approval.plan && findChange(approval.plan, address));
   const attributes = failure.unsent?.length ? failure.unsent : (failure.named ?? (update ? listChanged(update) : []));
+  return nameAttributes(address, attributes);
+}
+
+/** What --heal-finish must name, for a later run to send these attributes again. */
+export function nameAttributes(address: string, attributes: readonly string[]): string[] {
   const names = attributes.filter((name) => name !== 'id').map((name) => `${address}.${name}`);
-  return names.length ? names : [address];
+  return names.length && !forcedUpdateOf(parseAddress(address).type)?.finishesCreate ? names : [address];
 }
 
 /** Whether a repair finishes work of either kind. */

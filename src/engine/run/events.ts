@@ -3,9 +3,9 @@ import type { Diagnostic } from '../../errors/diagnostic.js';
 import type { FindingRecord } from '../../journal/record.js';
 import type { Finding, Repair, Verdict } from '../../playbook-api/index.js';
 import type { StopDetails } from '../../support/stop.js';
-import type { ResourceChange } from '../../terraform/plan.js';
+import type { Plan, ResourceChange } from '../../terraform/plan.js';
 import type { StateDraft } from '../../terraform/state.js';
-import type { ResourceOperation } from '../../terraform/transcript.js';
+import type { Progress, ResourceOperation } from '../../terraform/transcript.js';
 
 /** Something that has happened in this run. */
 export type HistoryEvent = ResourceEvent | RunEvent;
@@ -58,6 +58,8 @@ type RunEvent =
   /** Terraform actions ran. */
   | { kind: 'invoked'; count: number }
   | { kind: 'attempt-ended'; errors: Diagnostic[] }
+  /** That attempt was interrupted, or ended in an error after which no playbook may go on. */
+  | { kind: 'cut-short'; progress: Progress[]; errors: Diagnostic[]; plan: Plan | undefined }
   /** tf saved the state that terraform could not. These are the attempt's other errors. */
   | { kind: 'state-saved'; errors: Diagnostic[] }
   /** No playbook knew these errors of the latest attempt. */
