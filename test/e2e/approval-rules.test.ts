@@ -59,7 +59,7 @@ test("never takes one backend's plan on to another", async ({ bed }) => {
   await bed.arrange(['plan', '-out=p']);
   await use('prod');
   const before = bed.read('prod.tfstate');
-  expect(exited(await bed.tf(SAVED), 1).stderr).toContain('is for another backend');
+  expect(exited(await bed.tf(SAVED), 1).stderr).toContain('is for a different backend');
   expect(bed.read('prod.tfstate')).toBe(before);
 });
 

@@ -9,6 +9,7 @@ import { exited, test, until } from '../support/e2e.js';
 import { PAGES } from '../support/manual.js';
 import { startInTerminal } from '../support/pty.js';
 import { arrangeSample, SUBNET } from '../support/sample-project.js';
+import { connector } from '../support/stacks.js';
 
 const BLOCKS = PAGES.flatMap(({ path, blocks }) => blocks.map(({ lang, text }) => ({ path, lang, text })));
 const startingWith = (pattern) => BLOCKS.filter(({ text }) => pattern.test(text));
@@ -102,6 +103,14 @@ test("each whole playbook and diagnosis loads, and knows its page's error", asyn
     recognised++;
   }
   expect(recognised).toBeGreaterThan(1);
+});
+
+test("the example of a playbook that checks a plan finds the group's tag", async ({ bed }) => {
+  writeModules(bed);
+  bed.configure(connector('app'));
+  bed.write({ '.tf-heal.yaml': 'playbooks: [playbooks/frozen-group.mjs]\n' });
+  bed.azure.resource(bed.azure.group).tags = { freeze: 'yes' };
+  expect(exited(await bed.tf(['heal', 'check']), 2).stdout).toContain('rg-app is frozen.');
 });
 
 test('each command of tf that the manual names exists, with its options', async ({ bed }) => {

@@ -30,7 +30,7 @@ const FORMS = Object.entries({
     next.again.planFlags = split(flags);
   },
   'Stop any queued run, and then make the repair by hand\\.': ({ next }, text) => (next.commands = text.commands),
-  'tf saved a follow-up plan of what is left. Review it, and apply it:': ({ next }, text) => {
+  'Review the follow-up plan that tf saved, and apply it:': ({ next }, text) => {
     Object.assign(next, { commands: text.commands, keeps: [split(text.commands[0]).at(-1)] });
   },
   'Review and apply the first step, then plan the rest\\.': (ways, text) => {

@@ -74,7 +74,9 @@ export async function expectReviewedImport(bed) {
   expect(exited(await bed.tf([...apply, '--heal=auto']), 1).stderr).toContain(
     'it can be applied only with TF_HEAL=reviewed',
   );
-  expect(exited(await bed.tf(apply, { env: { TF_WORKSPACE: 'default' } }), 1).stderr).toContain('another workspace');
+  expect(exited(await bed.tf(apply, { env: { TF_WORKSPACE: 'default' } }), 1).stderr).toContain(
+    'a different workspace',
+  );
   expect(bed.azure.writes()).toEqual([]);
 
   exited(await bed.tf(apply), 0);

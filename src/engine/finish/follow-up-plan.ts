@@ -46,7 +46,7 @@ export async function keepFollowUpPlan(
   journal.record.review = review;
   const commands = [...(why.commands ?? []), ['tf', 'show', file], ['tf', 'apply', '--heal=reviewed', file]];
   const details = [...(why.details ?? []), ...(why.code === 'not-permitted' ? [`${ANOTHER_WAY} ${why.next}`] : [])];
-  return { ...why, details, next: 'tf saved a follow-up plan of what is left. Review it, and apply it:', commands };
+  return { ...why, details, next: 'Review the follow-up plan that tf saved, and apply it:', commands };
 }
 
 /** It asks no questions, and does not show the findings a second time. */

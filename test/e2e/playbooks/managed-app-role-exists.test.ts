@@ -70,7 +70,7 @@ test('deletes nothing unattended that it does not know it can put back', async (
   azure.denials = [
     { ...denial, principals: [{ id: azure.caller.objectId.replaceAll('-', ''), type: 'ServicePrincipal' }] },
   ];
-  await expectRefusal('dashless', '"No grants" would not let tf put it back');
+  await expectRefusal('dashless', '"No grants" would not let tf restore it');
 
   azure.denials = [];
   azure.permissions = [{ actions: ['*'], notActions: [], condition: "@Request[x] StringEquals 'y'" }];
@@ -82,7 +82,7 @@ test('at a terminal, a person may pick a delete that tf cannot vouch for', async
   bed.azure.intercept({ by: 'tf', path: /\/permissions$/ }, forbidden);
   const terminal = startInTerminal(bed, [...AUTO, RESIZE]);
   await terminal.see('Which one is it?');
-  await terminal.answer('cannot tell whether it may put it back', '\x1b[B');
+  await terminal.answer('cannot tell whether it may restore it', '\x1b[B');
   exited(await terminal.finished, 0);
   expect(bed.azure.writes('tf')).toEqual([`DELETE ${duplicate.id}`]);
 });
