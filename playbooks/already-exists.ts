@@ -24,7 +24,7 @@ import { importIdIn } from '../knowledge/ids.js';
 import { cannotAsk, isAcceptedCreate, isAzureType, needsImport, wasCreatedByRun } from '../knowledge/signals.js';
 
 const CHECK_PLAN =
-  'tf does not import it if terraform would then replace it. After an import by hand, check that your plan does not.';
+  'tf does not import it if terraform would then replace it. If you import it by hand, check your plan for a replacement.';
 
 const SETTLING: Wait = {
   kind: 'wait',
