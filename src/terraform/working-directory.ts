@@ -143,6 +143,10 @@ export class WorkingDirectory {
     return this.sources.mentions(/(?:uuid|bcrypt|timestamp)\s*\(|\bephemeral\b/);
   }
 
+  hasReplaceTriggers(): boolean {
+    return this.sources.mentions(/\breplace_triggered_by\b/);
+  }
+
   mayEncryptState(): boolean {
     return mayEncryptState(this.sources);
   }

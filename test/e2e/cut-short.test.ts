@@ -51,5 +51,32 @@ test.for(Object.entries(ENDINGS))('after %s, the printed flag deploys the packag
 test('an interrupt names the create that could be made twice, and not one whose name is fixed', async ({ bed }) => {
   bed.configure(apiSubscription(bed) + connector('named'));
   const stderr = await interruptWrites(bed, [/apim\/subscriptions\//, /named$/], { lands: true });
-  expect(stderr).toContain('check whether Azure has created azurerm_api_management_subscription.client. Import');
+  expect(stderr).toContain('check whether Azure has created azurerm_api_management_subscription.client. If');
+});
+
+test('after an interrupt, the printed flag makes the replacement whose trigger is done', async ({ bed }) => {
+  const triggered = (release, after) => `resource "terraform_data" "release" { input = "${release}" }
+resource "terraform_data" "job" {
+  lifecycle {
+    replace_triggered_by = [terraform_data.release]
+    create_before_destroy = true
+  }
+  depends_on = [${after}]
+  provisioner "local-exec" { command = "echo ${release} >> ran" }
+}
+`;
+  bed.configure(triggered('a', ''));
+  await bed.arrange(APPLY);
+  const slow = connector('slow', 'depends_on = [terraform_data.release]');
+  bed.write({ 'main.tf': slow + triggered('b', 'azurerm_databricks_access_connector.slow') });
+  expect(await interruptWrites(bed, [/slow$/])).toContain('Give the new plan -replace=terraform_data.job,');
+  exited(await bed.tf([...APPLY, '-replace=terraform_data.job']), 0);
+  expect(bed.read('ran')).toBe('a\nb\n');
+});
+
+test('after an interrupt of a plan file, the next step is a new plan', async ({ bed }) => {
+  bed.configure(apiSubscription(bed));
+  await bed.arrange(['plan', '-out=p']);
+  const stderr = await interruptWrites(bed, [/apim\/subscriptions\//], { args: ['apply', '-no-color', 'p'] });
+  expect(stderr).toMatch(/make a new plan first\. Before any new apply, check whether Azure has created azurerm_api/);
 });

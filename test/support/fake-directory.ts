@@ -40,6 +40,7 @@ export const fakeDirectory = (terraform) => ({
   isTemporaryCopyFaithful: () => true,
   hasConditions: () => false,
   makesNewValues: () => false,
+  hasReplaceTriggers: () => false,
   mayEncryptState: () => false,
   marksValues: () => false,
   describeInputs: () => undefined,

@@ -103,6 +103,9 @@ export async function pushState(
   if (failure?.why.code === 'repair-failed' && lock) return stop({ ...failure.why, ...releaseFirst(lock, run, over) });
   if (failure) return stop(failure.why);
   page.heading('State is saved and unlocked.', 'green');
+  page.items([
+    'Before you apply again, read "Next" in the log of the run that failed. It names any unfinished change.',
+  ]);
   return 0;
 }
 

@@ -23,15 +23,19 @@ export async function completeStop(run: Run, lead: StopDetails, diagnosed: reado
   if (recovery) return addRecovery(stop, recovery);
   const why = harms.length ? addHarms(stop, harms) : stop;
   const mayAsk = !why.isStateUnsafe && !cancellation.cause;
-  const updates = [...(await describePassedOver(run, mayAsk, harms.length ? '' : why.next)), ...describeCutShort(run)];
+  const passedOver = await describePassedOver(run, mayAsk, harms.length ? '' : why.next);
+  const replacements = describeReplacements(run);
+  const updates = [...passedOver, ...describeCutShort(run, [...passedOver, ...replacements].join(' '))];
+  const hasBegun =
+    history.hasBegunApplying || history.all('cut-short').some(({ transcript }) => transcript.progress[0]);
   const said = [why.next, ...(why.details ?? [])].join('\n');
   const halfMade = listHalfMade(run).filter((address) => !said.includes(address));
   const addWarnings = (step: string) => {
     const meansSameFile = invocation.planFile && /\bagain\b/.test(step) && !/plan again/i.test(step);
     const own = [
       step,
-      ...(meansSameFile && history.hasBegunApplying ? ['The apply had begun, so make a new plan first.'] : []),
-      ...describeReplacements(run),
+      ...(meansSameFile && hasBegun ? ['The apply had begun, so make a new plan first.'] : []),
+      ...replacements,
     ].filter(Boolean);
     const all = harms.length
       ? [...listAdvice(harms), ...updates, ...(step ? ['With that in mind:'] : []), ...own]
@@ -47,11 +51,8 @@ export async function completeStop(run: Run, lead: StopDetails, diagnosed: reado
 /** The same warnings after a failed apply that tf had no repair for. Such a run has no stop to add them to. */
 export async function findCaution(run: Run): Promise<RunRecord['caution']> {
   const harms = await listHarms(run);
-  const advice = [
-    ...listAdvice(harms),
-    ...(await describePassedOver(run, !run.cancellation.cause)),
-    ...describeCutShort(run),
-  ];
+  const passedOver = await describePassedOver(run, !run.cancellation.cause);
+  const advice = [...listAdvice(harms), ...passedOver, ...describeCutShort(run, passedOver.join(' '))];
   return advice.length ? { advice: advice.join(' '), details: describeViolations(harms) } : undefined;
 }
 

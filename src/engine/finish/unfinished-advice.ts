@@ -7,6 +7,7 @@ import { examine } from '../investigate/ask-playbooks.js';
 import { nameUnfinished, toFinishFlag } from '../investigate/unfinished.js';
 import { findUnsent } from '../investigate/unsent.js';
 import type { Run } from '../run/run.js';
+import { wasCreatedWhenCutShort } from './cut-short.js';
 
 /** The objects that this run's failed creates left. A later apply would delete them, with whatever they hold. */
 export const listHalfMade = ({ history }: Run): string[] =>
@@ -54,11 +55,13 @@ async function listPassedOver(run: Run, mayAsk: boolean): Promise<string[]> {
 }
 
 /** A new plan forgets a replacement whose trigger is done. And with the same `-replace`, it repeats a finished one. */
-export function describeReplacements({ history, approval }: Run): string[] {
+export function describeReplacements(run: Run): string[] {
+  const { history, approval } = run;
+  const isOpen = (address: string) => history.of(address).isReplacementDue && !wasCreatedWhenCutShort(run, address);
   const changes = history.hasBegunApplying && approval.plan ? effectiveChanges(approval.plan) : [];
   const toFlags = (reason: string, isDue: boolean) =>
     changes
-      .filter((one) => one.action_reason === reason && history.of(one.address).isReplacementDue === isDue)
+      .filter((one) => one.action_reason === reason && isOpen(one.address) === isDue)
       .map(({ address }) => quoteFlag(`-replace=${address}`))
       .join(' ');
   const [due, done] = [toFlags('replace_by_triggers', true), toFlags('replace_by_request', false)];

@@ -27,7 +27,7 @@ export async function answerFailure(goal: Goal, reported: Failure): Promise<'ans
   if (reported.result.veto ?? cancellation.cause) {
     const { transcript, errors } = reported.result;
     const plan = reported.apply?.plan ?? transcript.printedPlan;
-    history.record([{ kind: 'cut-short', progress: transcript.progress, errors, plan }]);
+    history.record([{ kind: 'cut-short', transcript, errors, plan }]);
   }
   const isFirst = history.attempts === 1 && journal.record.changes.length === 0;
   if (isFirst && !goal.isFollowUp) noteHalfDoneRuns(run);

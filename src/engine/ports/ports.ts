@@ -115,6 +115,8 @@ export interface Directory {
   blockOf(address: string): string;
   findNamesakes(address: string, name: string): string[];
   isDeclared(address: string): boolean;
+  /** Whether any resource has `replace_triggered_by`. */
+  hasReplaceTriggers(): boolean;
   hasProvisioner(address: string, when: 'create' | 'destroy'): boolean;
   /** Whether a temporary copy of the directory gives the same plan. With `abspath()`, for one, it does not. */
   isTemporaryCopyFaithful(): boolean;

@@ -5,7 +5,7 @@ import type { Finding, Repair, Verdict } from '../../playbook-api/index.js';
 import type { StopDetails } from '../../support/stop.js';
 import type { Plan, ResourceChange } from '../../terraform/plan.js';
 import type { StateDraft } from '../../terraform/state.js';
-import type { Progress, ResourceOperation } from '../../terraform/transcript.js';
+import type { ResourceOperation, Transcript } from '../../terraform/transcript.js';
 
 /** Something that has happened in this run. */
 export type HistoryEvent = ResourceEvent | RunEvent;
@@ -58,8 +58,7 @@ type RunEvent =
   /** Terraform actions ran. */
   | { kind: 'invoked'; count: number }
   | { kind: 'attempt-ended'; errors: Diagnostic[] }
-  /** That attempt was interrupted, or ended in an error after which no playbook may go on. */
-  | { kind: 'cut-short'; progress: Progress[]; errors: Diagnostic[]; plan: Plan | undefined }
+  | CutShort
   /** tf saved the state that terraform could not. These are the attempt's other errors. */
   | { kind: 'state-saved'; errors: Diagnostic[] }
   /** No playbook knew these errors of the latest attempt. */
@@ -93,3 +92,11 @@ type RunEvent =
   | { kind: 'slowed-down' }
   /** Another attempt began. */
   | { kind: 'retried' };
+
+/** The attempt that has just ended was interrupted, or had an error after which no playbook may go on. */
+export interface CutShort {
+  kind: 'cut-short';
+  transcript: Transcript;
+  errors: Diagnostic[];
+  plan: Plan | undefined;
+}
