@@ -1,5 +1,11 @@
 import { findViolations } from '../src/engine/approval/rules/index.js';
 import { History } from '../src/engine/run/history.js';
+import { loadHclParser } from '../src/hcl/parser.js';
+import { readCommandLine } from '../src/terraform/command-line.js';
+import { Dependencies } from '../src/terraform/dependencies.js';
+import { Invocation } from '../src/terraform/invocation.js';
+import { Sources } from '../src/terraform/sources.js';
+import { Tracer } from '../src/terraform/tracer.js';
 import { inMs, must, race, report, withBed } from './measure.js';
 
 const COUNT_LINES = `let lines = 0;
@@ -33,7 +39,23 @@ export const explain = () =>
     report('explain on ten times the input', times['100 MB'] / times['10 MB'], 12, 'whole processes');
   });
 
-export async function approval() {
+const SUBNETS = `resource "azurerm_subnet" "app" {
+  for_each = var.subnets
+  name = "subnet-\${each.key}"
+  prefixes = each.value.prefixes
+  tags = each.value.tags
+  rules = each.value.rules
+}
+`;
+
+export const approval = () =>
+  withBed(async (bed) => {
+    bed.write({ 'main.tf': SUBNETS });
+    await loadHclParser();
+    await timeApproval(new Sources(new Invocation(readCommandLine([`-chdir=${bed.directory}`, 'apply'], {}), {})));
+  });
+
+async function timeApproval(sources) {
   const change = (n) => ({
     address: `azurerm_subnet.app["key-${n}"]`,
     mode: 'managed',
@@ -60,7 +82,13 @@ export async function approval() {
     // New plan objects each time, so that no index is kept from the round before.
     contenders[`check ${size}`] = () => {
       const [approved, candidate] = plans.map((plan) => ({ plan: { ...plan } }));
-      if (findViolations({ approved, candidate, role: 'whole', history: new History() }).length)
+      const code = {
+        dependencies: new Dependencies(candidate.plan, sources),
+        tracer: new Tracer(sources, {}),
+        findChangedFile: () => undefined,
+        hasDestroyProvisioner: (address) => sources.hasProvisioner(address, 'destroy'),
+      };
+      if (findViolations({ approved, candidate, role: 'whole', history: new History(), ...code }).length)
         throw new Error('A plan is not within itself');
     };
   }
