@@ -60,7 +60,7 @@ test('a reviewed plan does not let a pipeline skip the apply that is to finish',
 
 test('after an error that it cannot repair, it names the flag with which the next apply finishes', async ({ bed }) => {
   await refuseRelease(bed, [403, 'RequestDisallowedByPolicy', "Resource 'app' was disallowed by policy."]);
-  expect(exited(await bed.tf(APPLY), 1).stderr).toContain(`${FINISH}.`);
+  expect(exited(await bed.tf(APPLY), 1).stderr).toContain(`add ${FINISH} to that apply.`);
   exited(await bed.tf([...APPLY, FINISH]), 0);
   expect([deployments(bed), tagsOf(bed)]).toEqual([['v2.zip'], { release: '2' }]);
 });
