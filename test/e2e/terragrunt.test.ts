@@ -125,7 +125,8 @@ test("a stack's unit with its cache elsewhere keeps its settings, and its errore
     TF_VAR_secret: 'x',
     TF_HEAL_REPORT: bed.path('../reports/'),
   };
-  exited(await terragrunt(bed, ['run', '--all', 'apply'], env), 1);
+  // From the root, Terragrunt would also run the template units/app, at the same time and on the same state.
+  exited(await terragrunt(bed, ['run', '--all', '--working-dir=live', 'apply'], env), 1);
   const { unit: name, attempts } = readReports(bed.path('../reports')).app;
   expect([name, attempts]).toEqual(['live/.terragrunt-stack/app', 2]);
 
